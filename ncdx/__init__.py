@@ -1,0 +1,62 @@
+"""Experiments with the normalised compression distance."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ncdx.errors import NcdxError
+from ncdx.hookspecs import hookimpl
+from ncdx.interfaces import (
+    Classifier,
+    Combiner,
+    Compressor,
+    Dataset,
+    DataSource,
+    FeatureTree,
+    Linearizer,
+    Preprocessor,
+    Transform,
+    Tree,
+    param,
+)
+from ncdx.registry import create
+
+if TYPE_CHECKING:
+    from ncdx.api import load, ncd, pairwise_distances
+    from ncdx.estimators import NCDClassifier, NCDTransformer
+
+# Imported on first use: scikit-learn alone takes longer than most commands.
+_LAZY = {
+    "load": "api",
+    "ncd": "api",
+    "pairwise_distances": "api",
+    "NCDClassifier": "estimators",
+    "NCDTransformer": "estimators",
+}
+
+__all__ = [
+    "Classifier",
+    "Combiner",
+    "Compressor",
+    "DataSource",
+    "Dataset",
+    "FeatureTree",
+    "Linearizer",
+    "NCDClassifier",
+    "NCDTransformer",
+    "NcdxError",
+    "Preprocessor",
+    "Transform",
+    "Tree",
+    "create",
+    "hookimpl",
+    "load",
+    "ncd",
+    "pairwise_distances",
+    "param",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'ncdx' has no attribute '{name}'")
+    return getattr(import_module(f"ncdx.{_LAZY[name]}"), name)

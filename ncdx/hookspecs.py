@@ -1,0 +1,64 @@
+"""The hooks through which a plugin announces its component classes."""
+
+from collections.abc import Iterable
+
+import pluggy
+
+from ncdx import interfaces as kinds
+
+hookspec = pluggy.HookspecMarker("ncdx")
+hookimpl = pluggy.HookimplMarker("ncdx")
+
+KINDS: dict[str, type[kinds.Component]] = {
+    base.kind: base
+    for base in (
+        kinds.Compressor,
+        kinds.Linearizer,
+        kinds.FeatureTree,
+        kinds.Combiner,
+        kinds.Classifier,
+        kinds.DataSource,
+        kinds.Preprocessor,
+        kinds.Transform,
+    )
+}
+
+
+@hookspec
+def ncdx_compressors() -> Iterable[type[kinds.Compressor]]:
+    """Options for `compressor=`."""
+
+
+@hookspec
+def ncdx_linearizers() -> Iterable[type[kinds.Linearizer]]:
+    """Options for `linearizer=`."""
+
+
+@hookspec
+def ncdx_trees() -> Iterable[type[kinds.FeatureTree]]:
+    """Options for `tree=`."""
+
+
+@hookspec
+def ncdx_combiners() -> Iterable[type[kinds.Combiner]]:
+    """Options for `combiner=`."""
+
+
+@hookspec
+def ncdx_classifiers() -> Iterable[type[kinds.Classifier]]:
+    """Options for `classifier=`."""
+
+
+@hookspec
+def ncdx_datasets() -> Iterable[type[kinds.DataSource]]:
+    """Options for `dataset=`."""
+
+
+@hookspec
+def ncdx_preprocessors() -> Iterable[type[kinds.Preprocessor]]:
+    """Options for `preprocess.steps=[...]`."""
+
+
+@hookspec
+def ncdx_transforms() -> Iterable[type[kinds.Transform]]:
+    """Options for `study.transforms=[...]` and `study.curves=[...]`."""

@@ -1,0 +1,85 @@
+"""Classifiers, and the view of a fold that they get."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal, Protocol
+
+from .arrays import Array, Signal, State
+from .component import Component
+
+Needs = Literal["neighbours", "distances", "models", "symbols", "images", "labels"]
+
+
+class Fold(Protocol):
+    """One split of the items. Nothing is computed until asked for, and no test label is here.
+
+    `train` and `test` are item numbers in an order that depends on content alone, so position is
+    a fair way to break ties. During `fit`, `test` is empty.
+    """
+
+    @property
+    def train(self) -> Array: ...
+
+    @property
+    def test(self) -> Array: ...
+
+    @property
+    def labels(self) -> Array:
+        """The class number of each of `train`."""
+
+    @property
+    def groups(self) -> Array:
+        """The group number of each of `train`. Inner splits must keep a group together."""
+
+    @property
+    def seed(self) -> int: ...
+
+    def distances(self, rows: Array, columns: Array) -> Array: ...
+
+    def neighbours(self, rows: Array, k: int, offsets: Array | None = None) -> tuple[Array, Array]:
+        """The k nearest training items, as positions in `train` and distances, nearest first.
+
+        `offsets`, one for each of `train`, are subtracted from the distances first. A training
+        item is not given its own group; missing neighbours are at infinity.
+        """
+
+    def extra_sizes(self, rows: Array, sets: Sequence[Array]) -> Array:
+        """The bytes that each of `rows` adds when it is coded after each set of items."""
+
+    def signals(self, rows: Array) -> list[Signal]:
+        """The items as a compressor would get them."""
+
+    def images(self, rows: Array) -> list[Signal]:
+        """The items after preprocessing, before any scan or tree."""
+
+    def inner_splits(self, count: int) -> list[tuple[Array, Array]]:
+        """Up to `count` stratified (fit, validate) splits, as positions in `train`."""
+
+
+@dataclass(frozen=True)
+class Classifier(Component, ABC):
+    """Learns from a fold's training items, and names the class of its test items."""
+
+    kind = "classifier"
+    needs: ClassVar[Needs] = "distances"
+    """The most that it asks of a fold; a job drops the axes that this leaves unused.
+
+    `neighbours` never needs a whole matrix, `models` is `extra_sizes`, and `symbols` is `signals`
+    regardless of their order.
+    """
+
+    def check(self, training_items: int) -> None:
+        """Raise `NcdxError` if the settings cannot work on so few items."""
+
+    def fit(self, fold: Fold) -> State:
+        """What `predict` needs. Single numbers in it are logged."""
+        return {}
+
+    @abstractmethod
+    def predict(self, fold: Fold, state: State) -> Array:
+        """The class number of each of `fold.test`."""
+
+    def predict_by_k(self, fold: Fold, state: State) -> dict[int, Array]:
+        """Predictions for each number of neighbours, if that means anything here."""
+        return {}

@@ -1,0 +1,92 @@
+"""Data, and the components that supply or alter it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .arrays import Array, Signal, State
+from .component import Component
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Items, with one entry an item in each of the other lists that is given."""
+
+    items: list[Signal]
+    names: list[str]
+    labels: list[str] | None = None
+    groups: list[str] | None = None
+    """Items that must not be split, such as the views of one object."""
+    splits: list[str] | None = None
+    """'train' or 'test', if the data has a split of its own."""
+    masks: list[Array] | None = None
+    """Boolean foregrounds."""
+    digests: list[str] | None = None
+    """Of the items as decoded, before any preprocessing. The loader fills this in."""
+    notices: list[str] = field(default_factory=list)
+
+    COLUMNS: ClassVar = ("items", "names", "labels", "groups", "splits", "masks", "digests")
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def take(self, numbers: Sequence[int]) -> "Dataset":
+        columns = {
+            name: getattr(self, name) for name in self.COLUMNS if getattr(self, name) is not None
+        }
+        taken: dict[str, Any] = {
+            name: [column[at] for at in numbers] for name, column in columns.items()
+        }
+        return replace(self, **taken)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Dataset"]) -> "Dataset":
+        """It has labels, groups, splits or masks only if every part has."""
+        joined: dict[str, Any] = {
+            name: [value for part in parts for value in getattr(part, name)]
+            for name in (*cls.COLUMNS, "notices")
+            if all(getattr(part, name) is not None for part in parts)
+        }
+        return cls(**joined)
+
+    def __repr__(self) -> str:
+        return f"<Dataset of {len(self)} items in {len(set(self.labels or ()))} classes>"
+
+
+@dataclass(frozen=True)
+class DataSource(Component, ABC):
+    """A named dataset."""
+
+    kind = "dataset"
+
+    @abstractmethod
+    def load(self) -> Dataset: ...
+
+
+@dataclass(frozen=True)
+class Preprocessor(Component, ABC):
+    """A step that every image takes before it is represented."""
+
+    kind = "preprocessor"
+
+    def fit(self, images: Sequence[Signal]) -> State:
+        """Learn from images, without labels and regardless of their order."""
+        return {}
+
+    @abstractmethod
+    def apply(self, image: Signal, state: State) -> Signal: ...
+
+
+@dataclass(frozen=True)
+class Transform(Component, ABC):
+    """A change to an image, whose effect on the distance the invariance study measures."""
+
+    kind = "transform"
+    strengths: ClassVar[tuple[float, ...]] = ()
+    """Values of its first field, weakest first, at which to draw a curve."""
+
+    @abstractmethod
+    def apply(self, image: Signal, random: np.random.Generator) -> Signal: ...

@@ -1,0 +1,50 @@
+"""The one way in which ncdx compiles a hot loop. Import it late: numba is slow to load."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba import types
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function, **options: Any) -> Function:
+    """Compile `function` without the GIL, so that a thread pool scales.
+
+    numba's disk cache misses a change to a callee in another file, so a kernel may call only
+    kernels of its own file.
+    """
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # neither the install folder nor HOME is writable
+        return cast(Function, numba.njit(**options)(function))
+
+
+def borrowing_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing, and so need not count references to its arrays."""
+    return kernel(function, _nrt=False)
+
+
+def inner_kernel(function: Function) -> Function:
+    """A borrowing kernel that only other kernels call, and into which it is inlined."""
+    return kernel(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+
+
+def _bit_instruction(emit: Callable[[Any, Any, Any], Any]) -> Callable[[Any], int]:
+    """A processor instruction on one 64-bit word, for use inside kernels."""
+
+    def typed(typing_context: Any, word: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return emit(builder, arguments[0], context.get_constant(types.boolean, False))
+
+        return types.int64(types.uint64), generate
+
+    return cast(Callable[[Any], int], intrinsic(typed))
+
+
+popcount = _bit_instruction(lambda builder, word, _: builder.ctpop(word))
+lowest_bit = _bit_instruction(lambda builder, word, flag: builder.cttz(word, flag))
+leading_zeros = _bit_instruction(lambda builder, word, flag: builder.ctlz(word, flag))
