@@ -1,0 +1,93 @@
+"""Support vector machines on a given kernel, one for each class against the rest."""
+
+import warnings
+
+import numpy as np
+
+from ncdx.errors import NcdxError
+from ncdx.interfaces import Array, Fold, State
+
+# The first of equally good values wins, so they run from the safest guess outward.
+PENALTIES = (16.0, 4.0, 64.0, 1.0, 256.0, 0.25)
+
+
+def fit_machines(kernel: Array, fold: Fold, penalty: float | str) -> State:
+    """With `penalty="auto"`, C is chosen by five-fold cross-validation on the training items."""
+    labels = fold.labels
+    if isinstance(penalty, str):
+        mistakes = np.zeros(len(PENALTIES))
+        for known, held in fold.inner_splits(5):
+            inner, across = kernel[np.ix_(known, known)], kernel[np.ix_(held, known)]
+            states = _machines(inner, labels[known], sorted(PENALTIES))
+            mistakes += [
+                np.sum(decide(across, states[each]) != labels[held]) if each in states else np.inf
+                for each in PENALTIES
+            ]
+        ranked = [PENALTIES[at] for at in np.argsort(mistakes, kind="stable")]
+    else:
+        ranked = [penalty]
+    for each in ranked:
+        if state := _machines(kernel, labels, [each]).get(each):
+            return state | {
+                "C": np.array(each),
+                "support_vectors": np.array(np.sum(state["weights"].any(axis=1))),
+            }
+    raise NcdxError("the SVM did not converge: lower classifier.C")
+
+
+def decide(kernel: Array, state: State) -> Array:
+    """`kernel` has a row for each query and a column for each training item."""
+    # Not through BLAS, whose sums depend on how many rows there are.
+    scores = (
+        np.einsum("ij,kj->ik", kernel, np.ascontiguousarray(state["weights"].T))
+        + state["intercepts"]
+    )
+    labels: Array = state["classes"][scores.argmax(axis=1)]
+    return labels
+
+
+def _machines(kernel: Array, labels: Array, penalties: list[float]) -> dict[float, State]:
+    """For each of the ascending penalties at which every machine converged."""
+    classes = np.unique(labels)
+    states = {
+        each: {
+            "classes": classes,
+            "weights": np.zeros((len(labels), len(classes))),
+            "intercepts": np.zeros(len(classes)),
+        }
+        for each in penalties
+    }
+    # Of two classes, the second's machine is enough: the first scores 0.
+    for number in range(int(len(classes) <= 2), len(classes)):
+        weights, intercept, bound = np.empty(0), 0.0, 0.0
+        for penalty in list(states):
+            # Once no weight is at its bound, a higher bound changes nothing.
+            if not weights.size or abs(weights).max() >= bound:
+                solution = _solve(kernel, labels == classes[number], penalty)
+                if solution is None:
+                    del states[penalty]
+                    continue
+                (weights, intercept), bound = solution, penalty
+            states[penalty]["weights"][:, number], states[penalty]["intercepts"][number] = (
+                weights,
+                intercept,
+            )
+    return states
+
+
+def _solve(kernel: Array, inside: Array, penalty: float) -> tuple[Array, float] | None:
+    from sklearn import config_context
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.svm import SVC
+
+    # Set rather than scoped, since folds run in threads; `fit_status_` is checked below.
+    warnings.filterwarnings("ignore", "Solver terminated early", ConvergenceWarning)
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        machine = SVC(
+            kernel="precomputed", C=penalty, max_iter=100_000 + 100 * len(inside), random_state=0
+        ).fit(kernel, inside)
+    if machine.fit_status_:
+        return None
+    weights = np.zeros(len(inside))
+    weights[machine.support_] = machine.dual_coef_[0]
+    return weights, float(machine.intercept_[0])

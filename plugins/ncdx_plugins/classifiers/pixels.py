@@ -1,0 +1,61 @@
+"""The baseline that uses no compression."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ncdx import pixels
+from ncdx.interfaces import Array, Classifier, Fold, State, param
+
+from .margins import decide, fit_machines
+
+
+@dataclass(frozen=True)
+class Pixels(Classifier):
+    """1-NN or an RBF SVM on raw pixels: does compression help at all?"""
+
+    name = "pixels"
+    needs = "images"
+    libraries = ("scikit-learn",)
+    method: Literal["nn", "svm"] = param("nn", "the nearest neighbour, or an SVM")
+
+    def fit(self, fold: Fold) -> State:
+        """Images of other sizes are resized to the training items' median size."""
+        shapes = [image.shape[:2] for image in fold.images(fold.train)]
+        state = {"shape": np.median(shapes, axis=0).astype(int)}
+        if self.method == "svm":
+            squares = _squared_distances(fold, fold.train, state)
+            state["width"] = np.array([squares.mean() / 2 or 1])
+            state |= fit_machines(np.exp(-squares / state["width"]), fold, "auto")
+        return state
+
+    def predict(self, fold: Fold, state: State) -> Array:
+        labels = []
+        for strip in np.array_split(fold.test, -(-len(fold.test) // 1000)):
+            squares = _squared_distances(fold, strip, state)
+            by_svm = self.method == "svm"
+            labels.append(
+                decide(np.exp(-squares / state["width"]), state)
+                if by_svm
+                else fold.labels[squares.argmin(axis=1)]
+            )
+        return np.concatenate(labels)
+
+
+def _squared_distances(fold: Fold, rows: Array, state: State) -> Array:
+    """To each training item. Whole numbers are exact in doubles, so no machine differs."""
+
+    def vectors(numbers: Array) -> Array:
+        return np.array(
+            [pixels.resize(image, *state["shape"]).ravel() for image in fold.images(numbers)], float
+        )
+
+    queries, blocks = vectors(rows), []
+    for block in np.array_split(
+        fold.train, min(len(fold.train), 1 + len(fold.train) * queries.shape[1] // 20_000_000)
+    ):
+        known = vectors(block)
+        blocks.append(np.einsum("ij,ij->i", known, known) - 2 * queries @ known.T)
+    squares: Array = np.hstack(blocks) + np.einsum("ij,ij->i", queries, queries)[:, None]
+    return squares

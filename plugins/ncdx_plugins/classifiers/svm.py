@@ -1,0 +1,66 @@
+"""A support vector machine on the kernel 1 - NCD."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ncdx.interfaces import Array, Classifier, Fold, State, param
+
+from .margins import decide, fit_machines
+
+
+@dataclass(frozen=True)
+class Svm(Classifier):
+    """An SVM for each class against the rest, with the kernel 1 - NCD."""
+
+    name = "svm"
+    libraries = ("scikit-learn",)
+    C: float | Literal["auto"] = param(
+        "auto", "the penalty; auto searches inside the training fold", 1e-6
+    )
+    diagonal: Literal["nearest", "one"] = param(
+        "nearest", "an item's similarity to itself: as of close neighbours, or 1"
+    )
+    spectrum: Literal["keep", "clip", "shift"] = param(
+        "keep", "what to do about negative eigenvalues"
+    )
+
+    def fit(self, fold: Fold) -> State:
+        distances = fold.distances(fold.train, fold.train)
+        distances = (distances + distances.T) / 2
+        nearest = np.where(distances != 0, distances, np.inf).min(axis=1)
+        nearest = nearest[np.isfinite(nearest)]
+        floor = np.quantile(nearest, 0.05) if self.diagonal == "nearest" and len(nearest) > 2 else 0
+        np.fill_diagonal(distances, floor)
+        # A shift and a scale only change what C means, and this makes it mean the same everywhere.
+        spread = np.maximum(distances, floor).mean() - floor
+        scaling = np.array([floor, spread if spread > 1e-12 else 1])
+        kernel, projection = _kernel(distances, scaling), None
+        if self.spectrum != "keep":
+            values, vectors = np.linalg.eigh(kernel)
+            if self.spectrum == "shift":
+                kernel -= min(0, values[0]) * np.eye(len(kernel))
+            else:
+                projection = (vectors * (values > 0)) @ vectors.T
+                kernel = (vectors * np.maximum(values, 0)) @ vectors.T
+        state = fit_machines(kernel, fold, self.C) | {"scaling": scaling}
+        if projection is not None:
+            state["weights"] = projection @ state["weights"]
+        return state
+
+    def predict(self, fold: Fold, state: State) -> Array:
+        strips = np.array_split(fold.test, 1 + len(fold.test) * len(fold.train) // 25_000_000)
+        return np.concatenate(
+            [
+                decide(_kernel(fold.distances(strip, fold.train), state["scaling"]), state)
+                for strip in strips
+                if len(strip)
+            ]
+        )
+
+
+def _kernel(distances: Array, scaling: Array) -> Array:
+    floor, spread = scaling
+    similarity: Array = 1 - np.maximum(distances - floor, 0) / spread
+    return similarity

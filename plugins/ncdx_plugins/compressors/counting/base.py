@@ -1,0 +1,63 @@
+"""A compressor made of count-based PPM models. Subclasses only say what the contexts are."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ncdx.interfaces import Array, Batch, Compressor, Signal
+
+UNITS_PER_BIT = 1 << 30
+_UNITS_PER_BYTE = 8 * UNITS_PER_BIT
+
+
+@dataclass(frozen=True)
+class Samples:
+    """What one model codes, in any order: each symbol with its owner and its contexts."""
+
+    owner: Array
+    symbols: Array
+    contexts: Iterable[Array]
+    """Escapes drop these from the last."""
+    alphabet: int
+    discount: float = 0.5
+    """What each symbol of a context gives up to the escape; 1/2 is method D."""
+
+
+@dataclass(frozen=True)
+class CountingCompressor(Compressor):
+    """The size is the sum of the models' ideal code lengths; no code is ever written."""
+
+    symmetric = True
+    releases_gil = True
+
+    @abstractmethod
+    def samples(self, signals: Sequence[Signal], owners: Array) -> Iterator[Samples]:
+        """Each model's samples. Those of `signals[i]` belong to `owners[i]`."""
+
+    def size(self, signal: Signal) -> float:
+        return float(self.prepare([signal]).sizes[0])
+
+    def joint_size(self, x: Signal, y: Signal) -> float:
+        return float(self.pool([[x, y]]).sizes[0])
+
+    def prepare(self, signals: Sequence[Signal]) -> Batch:
+        return self.pool([[signal] for signal in signals])
+
+    def pool(self, sets: Sequence[Sequence[Signal]]) -> Batch:
+        from .tables import count
+
+        if len(sets) > 1 << 16:
+            raise ValueError("a batch holds at most 65,536 items")
+        signals = [signal for members in sets for signal in members]
+        owners = np.repeat(np.arange(len(sets), dtype=np.uint16), [len(each) for each in sets])
+        models = [count(len(sets), samples) for samples in self.samples(signals, owners)]
+        lengths = np.sum([model.lengths for model in models], axis=0)
+        return Batch(lengths / _UNITS_PER_BYTE, models, sum(model.nbytes for model in models))
+
+    def joint_sizes(self, xs: Batch, ys: Batch) -> Array:
+        from .pairs import joint_lengths
+
+        sizes: Array = joint_lengths(xs.state, ys.state) / _UNITS_PER_BYTE
+        return sizes

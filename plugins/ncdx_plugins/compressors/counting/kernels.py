@@ -1,0 +1,265 @@
+"""The hot loops of count-based PPM."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from ncdx.interfaces import Array
+from ncdx.jit import borrowing_kernel, inner_kernel, lowest_bit, popcount
+
+LABEL_BITS = 32
+
+
+class Layer(NamedTuple):
+    """The grams, or the contexts, of one length in a batch, each with the items that have it.
+
+    Node v's entries are `start[v]:start[v + 1]`, by ascending item. Its parts, the nodes that it
+    sums, are `parts[part_start[v]:part_start[v + 1]]`: the one-longer grams of a gram, or the
+    grams of a context.
+    """
+
+    key: Array  # int64, ascending: the one-shorter node << LABEL_BITS | the symbol that extends it
+    start: Array  # uint32
+    item: Array  # uint16, by entry
+    total: Array  # uint32, by entry: c for a gram, n for a context
+    distinct: Array  # uint32, by entry: d for a context
+    part_start: Array  # uint32
+    parts: Array  # uint32
+
+
+class Join(NamedTuple):
+    """The same layer of two batches."""
+
+    x: Layer
+    y: Layer
+    partner: Array  # int32: for each node of x, the equal node of y, or -1
+
+
+class Costs(NamedTuple):
+    """Code lengths in fixed point, so that sums are exact in any order."""
+
+    context: Array  # by n
+    escapes: Array  # by d
+    symbol: Array  # by c
+
+
+class Scratch(NamedTuple):
+    """Work space of `add_level`, sized for two batches."""
+
+    shared: Array  # uint32, a pair of entries: the parts that both have
+    merged: Array  # uint32, a pair of items: the counts of one context that the join merges
+    place_x: Array  # uint32, an item: its place among a node's entries
+    place_y: Array
+    mask_x: Array  # uint64, an entry: which of 64 parts it has
+    mask_y: Array
+    own_y: Array  # int64, an entry: its cost alone
+
+
+@borrowing_kernel
+def group_samples(
+    samples: Array, item_bits: int, key: Array, start: Array, item: Array, count: Array
+) -> tuple[int, int]:
+    """Run-length code sorted `gram << item_bits | item` samples. Returns nodes and entries."""
+    nodes = entries = 0
+    previous = -1
+    for at in range(len(samples)):
+        sample = samples[at]
+        # Written without branches: whether a sample is new is all but random.
+        key[nodes] = sample >> item_bits
+        start[nodes] = entries
+        nodes += (sample >> item_bits) != (previous >> item_bits)
+        entries += sample != previous
+        item[entries - 1] = sample & ((1 << item_bits) - 1)
+        count[entries - 1] += 1
+        previous = sample
+    start[nodes] = entries
+    return nodes, entries
+
+
+@borrowing_kernel
+def sum_parts(source: Layer, out: Layer, totals: Array, seen: Array) -> int:
+    """Fill `out`'s entries: for each item, the summed counts and the number of its parts."""
+    entries = 0
+    one = np.uint64(1)
+    for node in range(len(out.key)):
+        out.start[node] = entries
+        for part in out.parts[out.part_start[node] : out.part_start[node + 1]]:
+            for entry in range(source.start[part], source.start[part + one]):
+                item = source.item[entry]
+                totals[item] += (np.int64(source.total[entry]) << 32) + 1
+                seen[item >> 6] |= one << np.uint64(item & 63)
+        for word in range(len(seen)):
+            bits = seen[word]
+            seen[word] = 0
+            while bits:
+                item = np.uint64(word * 64 + lowest_bit(bits))
+                bits &= bits - one
+                out.item[entries] = item
+                out.total[entries] = totals[item] >> 32
+                out.distinct[entries] = totals[item] & 0xFFFFFFFF
+                totals[item] = 0
+                entries += 1
+    out.start[len(out.key)] = entries
+    return entries
+
+
+@borrowing_kernel
+def add_alone(contexts: Layer, grams: Layer, costs: Costs, lengths: Array) -> None:
+    """Add what one level costs each item on its own."""
+    for at in range(len(contexts.item)):
+        cost = costs.context[contexts.total[at]] - costs.escapes[contexts.distinct[at]]
+        lengths[contexts.item[at]] += cost
+    for at in range(len(grams.item)):
+        lengths[grams.item[at]] -= costs.symbol[grams.total[at]]
+
+
+@borrowing_kernel
+def match(keys_x: Array, keys_y: Array, shorter_partner: Array, partner: Array) -> None:
+    """Merge two layers, given the partners of the one-shorter nodes."""
+    at = 0
+    for node in range(len(keys_x)):
+        partner[node] = -1
+        shorter = np.int64(shorter_partner[keys_x[node] >> LABEL_BITS])
+        if shorter >= 0:
+            key = shorter << LABEL_BITS | keys_x[node] & ((1 << LABEL_BITS) - 1)
+            while at < len(keys_y) and keys_y[at] < key:
+                at += 1
+            if at < len(keys_y) and keys_y[at] == key:
+                partner[node] = at
+
+
+@njit(inline="always")  # without reference counts, a real call could not return a slice
+def items_of(layer: Layer, node: int) -> Array:
+    return layer.item[layer.start[node] : layer.start[node + 1]]
+
+
+@inner_kernel
+def count_shared(nodes: Join, node: int, below: Join, mirror: bool, work: Scratch) -> None:
+    """Set `work.shared`: for each pair of a node's entries, how many parts both have."""
+    xs, ys = items_of(nodes.x, node), items_of(nodes.y, np.int64(nodes.partner[node]))
+    rows, width = len(xs), len(ys)
+    for at in range(rows * width):
+        work.shared[at] = 0
+    parts = nodes.x.parts[nodes.x.part_start[node] : nodes.x.part_start[node + 1]]
+    common = pairs = 0
+    for part in parts:
+        other = np.int64(below.partner[part])
+        if other >= 0:
+            common += 1
+            pairs += len(items_of(below.x, np.int64(part))) * len(items_of(below.y, other))
+    for a in range(rows):
+        work.place_x[xs[a]] = a
+    for b in range(width):
+        work.place_y[ys[b]] = b
+    # A vector AND covers 64 parts of several pairs, but visits pairs that share nothing too.
+    by_masks = ((common + 63) // 64) * rows * (width + 16) < 6 * pairs
+    bit = 0
+    for part in parts:
+        other = np.int64(below.partner[part])
+        if other < 0:
+            continue
+        part_xs, part_ys = items_of(below.x, np.int64(part)), items_of(below.y, other)
+        if not by_masks:
+            for x in part_xs:
+                row = work.shared[work.place_x[x] * width :]
+                for y in part_ys:
+                    row[work.place_y[y]] += 1
+            continue
+        for x in part_xs:
+            work.mask_x[work.place_x[x]] |= np.uint64(1) << np.uint64(bit & 63)
+        for y in part_ys:
+            work.mask_y[work.place_y[y]] |= np.uint64(1) << np.uint64(bit & 63)
+        bit += 1
+        if bit & 63 == 0 or bit == common:
+            for a in range(rows):
+                mask, row = work.mask_x[a], work.shared[a * width :]
+                work.mask_x[a] = 0
+                for b in range(a + 1 if mirror else width):
+                    row[b] += np.uint32(popcount(mask & work.mask_y[b]))
+            for b in range(width):
+                work.mask_y[b] = 0
+
+
+@inner_kernel
+def add_gram(
+    grams: Join, gram: int, top: bool, mirror: bool, costs: Costs, work: Scratch, change: Array
+) -> None:
+    """Add the change in one gram's cost to every pair that shares it."""
+    other = np.int64(grams.partner[gram])
+    xs, ys = items_of(grams.x, gram), items_of(grams.y, other)
+    counts_x, counts_y = grams.x.total[grams.x.start[gram] :], grams.y.total[grams.y.start[other] :]
+    width, own_y = len(ys), work.own_y
+    for b in range(width):
+        own_y[b] = costs.symbol[counts_y[b]]
+    for a in range(len(xs)):
+        row, joined = change[xs[a]], costs.symbol[counts_x[a] :]
+        own, stop = joined[0], a + 1 if mirror else width
+        if top:
+            for b in range(stop):
+                row[ys[b]] += own + own_y[b] - joined[counts_y[b]]
+        else:
+            shared, merged = work.shared[a * width :], work.merged[xs[a]]
+            for b in range(stop):
+                y, both = ys[b], shared[b]
+                row[y] += own + own_y[b] - joined[np.uint64(counts_y[b]) - both]
+                merged[y] += both
+
+
+@inner_kernel
+def add_context(
+    contexts: Join, node: int, top: bool, mirror: bool, costs: Costs, work: Scratch, change: Array
+) -> None:
+    """Add the change in one context's cost to every pair that shares it."""
+    x, y, other = contexts.x, contexts.y, np.int64(contexts.partner[node])
+    xs, ys = items_of(x, node), items_of(y, other)
+    counts_y, distinct_y = y.total[y.start[other] :], y.distinct[y.start[other] :]
+    width, own_y = len(ys), work.own_y
+    for b in range(width):
+        own_y[b] = costs.context[counts_y[b]] - costs.escapes[distinct_y[b]]
+    for a in range(len(xs)):
+        entry = x.start[node] + a
+        by_count, by_distinct = costs.context[x.total[entry] :], costs.escapes[x.distinct[entry] :]
+        row, shared = change[xs[a]], work.shared[a * width :]
+        own, stop = by_count[0] - by_distinct[0], a + 1 if mirror else width
+        if top:
+            for b in range(stop):
+                escapes = by_distinct[np.uint64(distinct_y[b]) - shared[b]]
+                row[ys[b]] += by_count[counts_y[b]] - escapes - own - own_y[b]
+        else:
+            merged = work.merged[xs[a]]
+            for b in range(stop):
+                item = ys[b]
+                escapes = by_distinct[np.uint64(distinct_y[b]) - shared[b]]
+                cost = by_count[np.uint64(counts_y[b]) - merged[item]] - escapes
+                row[item] += cost - own - own_y[b]
+                merged[item] = 0
+
+
+@borrowing_kernel
+def add_level(
+    contexts: Join,
+    grams: Join,
+    longer: Join,
+    top: bool,
+    mirror: bool,
+    costs: Costs,
+    work: Scratch,
+    change: Array,
+) -> None:
+    """Add to `change[x, y]` what joining x and y does to the cost of one level.
+
+    Only shared nodes matter, so each node's two lists of items are crossed. With `mirror` the
+    batches are the same, and only the lower triangle is filled.
+    """
+    for node in range(len(contexts.partner)):
+        if contexts.partner[node] < 0:
+            continue
+        for part in range(contexts.x.part_start[node], contexts.x.part_start[node + 1]):
+            gram = np.int64(contexts.x.parts[part])
+            if grams.partner[gram] >= 0:
+                if not top:
+                    count_shared(grams, gram, longer, mirror, work)
+                add_gram(grams, gram, top, mirror, costs, work, change)
+        count_shared(contexts, node, grams, mirror, work)
+        add_context(contexts, node, top, mirror, costs, work, change)
