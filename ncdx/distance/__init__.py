@@ -1,0 +1,1 @@
+"""From signals to distances: tiles, workers, the cache and the NCD formula."""
