@@ -1,0 +1,42 @@
+# The options of each axis, and their parameters, come from the plugins: see `ncdx plugins`.
+defaults:
+  - study: classification
+  - dataset: textures
+  - preprocess: preprocess
+  - compressor: default
+  - linearizer: default
+  - tree: none
+  - combiner: concat
+  - distance: distance
+  - classifier: knn
+  - cv: kfold
+  - engine: local
+  - cache: cache
+  - output: output
+  - _self_
+  - experiment: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+seed: 0
+# In cross-validation, what bin edges and mean histograms are fitted on: all, or train.
+fit_on: all
+# A preset's jobs, each a list of overrides.
+arms: []
+
+hydra:
+  output_subdir: null
+  help:
+    app_name: ncdx run
+    template: |
+      usage: ncdx run [key=value ...] [--json] [--dry-run] [--plugin FILE.py] [Hydra's flags]
+
+      Runs one experiment, or a sweep when a value has commas:
+        ncdx run compressor=ppm linearizer=row,hilbert dataset.path=FOLDER
+
+      `ncdx plugins` explains each parameter, and `ncdx run --hydra-help` lists Hydra's flags.
+
+      == Options ==
+      $APP_CONFIG_GROUPS
+      == Settings ==
+      $CONFIG

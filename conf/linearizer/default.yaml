@@ -1,0 +1,2 @@
+# row, if the compressor takes strings.
+name: null

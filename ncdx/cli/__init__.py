@@ -1,0 +1,75 @@
+"""The `ncdx` command: a module for each subcommand, imported only when it is called."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from ncdx.errors import NcdxError, describe, unknown
+from ncdx.tables import one_line
+
+COMMANDS = {
+    "run": "run one experiment, or a sweep when a value has commas",
+    "matrix": "write the distances between files",
+    "search": "find the items nearest to a query, or the near-duplicates in a folder",
+    "cluster": "build a tree of the items",
+    "fit": "train a classifier and save it",
+    "predict": "label items with a saved classifier",
+    "doctor": "check how well a compressor suits some data",
+    "show": "draw an image's scans or its tree",
+    "compare": "test stored runs against each other",
+    "report": "write an HTML page about stored runs",
+    "ui": "open the MLflow UI on the stored runs",
+    "plugins": "list, create or check components",
+    "cache": "show or clear the cache",
+    "completion": "print a shell's completion script",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    _log_to_stderr()
+    try:
+        if command in ("-h", "--help", "help"):
+            print(_usage())
+        elif command == "--version":
+            print("ncdx", import_module("importlib.metadata").version("ncdx"))
+        elif command not in COMMANDS:
+            raise unknown("command", command, COMMANDS)
+        else:
+            return int(import_module(f"ncdx.cli.{command}").main(rest) or 0)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        print("ncdx: interrupted; the same command goes on from what is cached", file=sys.stderr)
+        return 130
+    except Exception as error:
+        if os.environ.get("NCDX_DEBUG"):
+            raise
+        hint = "" if isinstance(error, NcdxError | OSError) else " (NCDX_DEBUG=1 shows where)"
+        print(f"ncdx: error: {one_line(describe(error))}{hint}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _usage() -> str:
+    lines = "\n".join(f"  {name:<12}{summary}" for name, summary in COMMANDS.items())
+    return (
+        "usage: ncdx COMMAND [arguments]\n\n"
+        "Classify, compare and search images and files by how well they compress together.\n\n"
+        f"{lines}\n\n`ncdx COMMAND --help` says more. Start with: ncdx run"
+    )
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "note: " if record.levelno >= logging.WARNING else ""
+        print(prefix + one_line(record.getMessage()), file=sys.stderr)
+
+
+def _log_to_stderr() -> None:
+    logger = logging.getLogger("ncdx")
+    logger.handlers, logger.propagate = [_Messages()], False
+    logger.setLevel(logging.INFO)

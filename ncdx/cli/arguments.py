@@ -1,0 +1,77 @@
+"""What the commands' arguments have in common."""
+
+import argparse
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from ncdx.atomic import check_writable
+from ncdx.errors import NcdxError
+from ncdx.registry import FILES_VARIABLE
+
+from . import COMMANDS
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, command: str, usage: str, details: str = "", add_help: bool = True) -> None:
+        summary = COMMANDS[command]
+        description = f"{summary[0].upper()}{summary[1:]}. {details}"
+        super().__init__(
+            f"ncdx {command}",
+            f"ncdx {command} {usage}",
+            description,
+            allow_abbrev=False,
+            add_help=add_help,
+        )
+
+    def error(self, message: str) -> NoReturn:
+        raise NcdxError(f"{message} (usage: {self.usage})")
+
+    def add_plugin_flag(self) -> None:
+        self.add_argument(
+            "--plugin",
+            metavar="FILE.py",
+            type=_use_plugin,
+            help="also load the components of this file",
+        )
+
+    def parse_with_keys(
+        self, arguments: Sequence[str], least: int, most: int | None = None
+    ) -> argparse.Namespace:
+        """Adds `paths` and `overrides`. A word that exists as a path is one, even with an = in it."""
+        self.add_argument("words", nargs="*", help=argparse.SUPPRESS)
+        self.add_plugin_flag()
+        parsed = self.parse_intermixed_args(arguments)
+        is_key = [
+            bool(re.match(r"\+*[A-Za-z_][\w.]*=", word)) and not os.path.exists(word)
+            for word in parsed.words
+        ]
+        parsed.overrides = [word for word, key in zip(parsed.words, is_key, strict=True) if key]
+        parsed.paths = [word for word, key in zip(parsed.words, is_key, strict=True) if not key]
+        if not least <= len(parsed.paths) <= (most or len(parsed.paths)):
+            self.error("too few paths" if len(parsed.paths) < least else "too many paths")
+        return parsed
+
+
+def _use_plugin(file: str) -> str:
+    os.environ[FILES_VARIABLE] = os.pathsep.join(
+        filter(None, [os.environ.get(FILES_VARIABLE), file])
+    )
+    return file
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
+    return int(text)
+
+
+def output_path(text: str, inputs: Sequence[str] = ()) -> Path:
+    """A path that can be written, and whose writing destroys no input."""
+    path = Path(text).expanduser() if text.startswith("~/") else Path(text)
+    check_writable(path)
+    if path.exists() and any(os.path.exists(each) and path.samefile(each) for each in inputs):
+        raise NcdxError(f"{path}: it is also an input")
+    return path

@@ -1,0 +1,48 @@
+"""ncdx compare"""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ncdx.atomic import write_text
+from ncdx.errors import NcdxError
+from ncdx.sweep.stored import stored_results
+from ncdx.sweep.summary import comparable, summarise
+from ncdx.tables import EXPORTS
+
+from .arguments import Parser, output_path
+from .printing import print_summary
+
+log = logging.getLogger(__name__)
+RUNS_HELP = "an MLflow run's id or name, or an output folder; a sweep means its jobs. By default, the newest"
+
+
+def main(arguments: Sequence[str]) -> None:
+    parser = Parser("compare", "[RUN...] [--out FILE]", "They must have the same items and folds.")
+    parser.add_argument("runs", metavar="RUN", nargs="*", help=RUNS_HELP)
+    parser.add_argument("--out", metavar="FILE", help="export the tables as .csv, .md or .tex")
+    parser.add_argument("--json", action="store_true", help="print what `ncdx run --json` would")
+    parsed = parser.parse_intermixed_args(arguments)
+    out = output_path(parsed.out) if parsed.out else None
+    if out and out.suffix.lower() not in EXPORTS:
+        raise NcdxError(f"{out}: the extension must be one of {', '.join(EXPORTS)}")
+    with TemporaryDirectory() as scratch:
+        results = stored_results(parsed.runs, Path(scratch))
+    (first, *_), *others = comparable([result for result in results if result.status == "ok"])
+    for other, *_ in others:
+        what = (
+            "studies"
+            if other.study != first.study
+            else "items"
+            if other.data_digest != first.data_digest
+            else "folds"
+        )
+        raise NcdxError(f"cannot compare '{first.name}' with '{other.name}': their {what} differ")
+    summary = summarise(results)
+    print_summary(results, summary, parsed.json)
+    for number, table in enumerate(summary.tables if out else ()):
+        assert out
+        path = out.with_stem(f"{out.stem}.{table.name}") if number else out
+        write_text(path, EXPORTS[out.suffix.lower()](table))
+        log.info("Wrote %s", path)

@@ -1,0 +1,51 @@
+"""ncdx fit"""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ncdx import model_file
+from ncdx.data.sources import existing
+from ncdx.model import Model
+from ncdx.studies.population import Population
+
+from .arguments import Parser, output_path
+from .predict import LOADING_AXES
+from .session import DISTANCE_AXES, Session
+
+log = logging.getLogger(__name__)
+
+
+def main(arguments: Sequence[str]) -> None:
+    parser = Parser("fit", "PATH... [key=value ...] --out MODEL [--add]")
+    parser.add_argument("--out", metavar="MODEL", required=True, help="the model file")
+    parser.add_argument(
+        "--add", action="store_true", help="add these items to MODEL, keeping its settings"
+    )
+    parser.add_argument("--label", help="the class of all these items")
+    parsed = parser.parse_with_keys(arguments, least=1)
+    out = output_path(parsed.out, parsed.paths)
+    session = Session(
+        parsed.overrides, LOADING_AXES if parsed.add else (*DISTANCE_AXES, "classifier", "seed")
+    )
+    job, earlier = session.job, model_file.load(existing(parsed.out)) if parsed.add else None
+    data = session.load(
+        parsed.paths, queries=bool(parsed.label), preprocess=earlier.preprocess if earlier else None
+    )
+    if parsed.label:
+        data = replace(data, labels=[parsed.label] * len(data))
+    if data.splits and "train" in data.splits and "test" in data.splits:
+        log.warning("the %d test items were left out", data.splits.count("test"))
+        data = data.take([at for at, split in enumerate(data.splits) if split == "train"])
+    assert job.classifier
+    model = (
+        earlier.with_more(data)
+        if earlier
+        else Model(job.preprocess, job.method, job.classifier, job.seed, data)
+    )
+    population = Population(model.data)
+    population.require_classes()
+    for notice in population.duplicate_notices():
+        log.warning("%s", notice)
+    model_file.save(model.fit(session.runtime), out)
+    log.info("Wrote %s: %d items in %d classes", out, len(model.data), len(population.classes))

@@ -1,0 +1,54 @@
+"""ncdx matrix"""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import numpy as np
+
+from ncdx.distance.space import Space
+from ncdx.matrix_files import check_format, csv_lines, write_matrix
+
+from .arguments import Parser, output_path
+from .session import Session
+
+
+def main(arguments: Sequence[str]) -> None:
+    parser = Parser(
+        "matrix",
+        "PATH... [key=value ...] [--against PATH] [--out FILE]",
+        "For two files, it prints their distance.",
+    )
+    parser.add_argument(
+        "--against",
+        metavar="PATH",
+        action="append",
+        default=[],
+        help="the columns, if they are not the rows",
+    )
+    parser.add_argument(
+        "--out", metavar="FILE", help=".csv, .npy, .phy or .nex; by default, CSV on standard output"
+    )
+    parsed = parser.parse_with_keys(arguments, least=1)
+    out = output_path(parsed.out, parsed.paths + parsed.against) if parsed.out else None
+    if out:
+        check_format(out, square=not parsed.against)
+    session = Session(parsed.overrides)
+    rows = columns = session.load(parsed.paths, queries=bool(parsed.against))
+    if parsed.against:
+        columns = session.load(parsed.against)
+        space = Space(session.views(columns).extended(rows.items, rows.masks))
+        matrix = space.distances(len(columns) + np.arange(len(rows)), np.arange(len(columns)))
+    elif (
+        not out
+        and len(rows) == len(parsed.paths) == 2
+        and not any(map(os.path.isdir, parsed.paths))
+    ):
+        print(f"{Space(session.views(rows)).distances(np.array([0]), np.array([1])).item():.9f}")
+        return
+    else:
+        matrix = Space(session.views(rows)).matrix()
+    if out:
+        write_matrix(out, matrix, rows.names, columns.names)
+    else:
+        sys.stdout.writelines(csv_lines(matrix, rows.names, columns.names))

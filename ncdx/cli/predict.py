@@ -1,0 +1,45 @@
+"""ncdx predict"""
+
+import json
+from collections.abc import Sequence
+
+from ncdx import model_file
+from ncdx.atomic import write_text
+from ncdx.data.sources import existing
+from ncdx.tables import csv_text
+
+from .arguments import Parser, output_path
+from .session import Session
+
+LOADING_AXES = ("dataset", "engine", "cache")
+
+
+def main(arguments: Sequence[str]) -> None:
+    parser = Parser(
+        "predict",
+        "MODEL PATH... [key=value ...] [--out FILE.csv]",
+        "It prints CSV: item, predicted.",
+    )
+    parser.add_argument("--out", metavar="FILE.csv", help="write to a file")
+    parser.add_argument("--json", action="store_true", help="JSON in place of CSV")
+    parsed = parser.parse_with_keys(arguments, least=2)
+    out = output_path(parsed.out, parsed.paths) if parsed.out else None
+    session, model = (
+        Session(parsed.overrides, LOADING_AXES),
+        model_file.load(existing(parsed.paths[0])),
+    )
+    data = session.load(parsed.paths[1:], queries=True, preprocess=model.preprocess)
+    rows = list(
+        zip(data.names, model.predict(data.items, session.runtime, data.masks), strict=True)
+    )
+    if parsed.json:
+        text = (
+            json.dumps([{"item": item, "predicted": label} for item, label in rows], indent=1)
+            + "\n"
+        )
+    else:
+        text = csv_text([("item", "predicted"), *rows])
+    if out:
+        write_text(out, text)
+    else:
+        print(text, end="")

@@ -1,0 +1,44 @@
+"""ncdx report"""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ncdx.atomic import write_text
+from ncdx.errors import NcdxError
+from ncdx.sweep.stored import stored_results
+from ncdx.sweep.summary import summarise
+from ncdx.sweep.tracking import Tracker
+
+from .arguments import Parser, output_path
+from .compare import RUNS_HELP
+
+log = logging.getLogger(__name__)
+
+
+def main(arguments: Sequence[str]) -> None:
+    parser = Parser(
+        "report", "[RUN...] [--out FILE.html]", "The page is logged to the runs in MLflow too."
+    )
+    parser.add_argument("runs", metavar="RUN", nargs="*", help=RUNS_HELP)
+    parser.add_argument(
+        "--out", metavar="FILE.html", default="report.html", help="by default, report.html"
+    )
+    parsed = parser.parse_intermixed_args(arguments)
+    out = output_path(parsed.out)
+    from ncdx.sweep.report import report
+
+    with TemporaryDirectory() as scratch:
+        results = stored_results(parsed.runs, Path(scratch))
+        write_text(out, report(results, summarise(results), Path(scratch)))
+    log.info("Wrote %s", out)
+    try:
+        for run in {
+            result.mlflow_parent_id or result.mlflow_run_id
+            for result in results
+            if result.mlflow_run_id
+        }:
+            Tracker(must_exist=True).log_file(str(run), out)
+    except NcdxError as error:
+        log.warning("the report is not in MLflow: %s", error)

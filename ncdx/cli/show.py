@@ -1,0 +1,56 @@
+"""ncdx show"""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from ncdx import pixels
+from ncdx.data.sources import unique_names
+from ncdx.distance.method import DEFAULTS
+from ncdx.errors import NcdxError
+from ncdx.registry import create
+
+from .arguments import Parser, output_path
+from .session import Session, all_settings
+
+log = logging.getLogger(__name__)
+_AXES = ("dataset", "preprocess", "linearizer", "tree")
+
+
+def main(arguments: Sequence[str]) -> None:
+    parser = Parser("show", "IMAGE [linearizer=row,hilbert | tree=sieve] [--out FILE.png]")
+    parser.add_argument(
+        "--out",
+        metavar="FILE.png",
+        help="by default, IMAGE.scans.png or IMAGE.tree.png in this folder",
+    )
+    parsed = parser.parse_with_keys(arguments, least=1, most=1)
+    methods = [settings.job.method for settings in all_settings(parsed.overrides, _AXES)]
+    trees = list(dict.fromkeys(method.tree for method in methods if method.tree))
+    scans = list(dict.fromkeys(scan for method in methods for scan in method.linearizers))
+    if len(trees) > 1 or (trees and scans):
+        raise NcdxError("show draws one tree, or any number of linearizers")
+    out = output_path(
+        parsed.out or f"{Path(parsed.paths[0]).stem}.{'tree' if trees else 'scans'}.png",
+        parsed.paths,
+    )
+    loading = [key for key in parsed.overrides if key.startswith(("dataset", "preprocess"))]
+    data = Session([*loading, "cache.enabled=false"]).load(parsed.paths, queries=True)
+    if len(data) > 1 or data.items[0].ndim == 1:
+        raise NcdxError(f"{parsed.paths[0]}: not a single image")
+    from ncdx.figures.canvas import check_picture_path
+    from ncdx.figures.scans import draw_scans
+    from ncdx.figures.trees import draw_subtree, draw_tree
+
+    check_picture_path(out)
+    image = pixels.to_grey(data.items[0])
+    if trees and data.masks:
+        draw_subtree(out, image, data.masks[0], trees[0].build(image))
+    elif trees:
+        draw_tree(out, image, trees[0].build(image), trees[0].name)
+    else:
+        scans = scans or [create("linearizer", DEFAULTS["linearizer"])]
+        draw_scans(
+            out, image, dict(zip(unique_names([scan.name for scan in scans]), scans, strict=True))
+        )
+    log.info("Wrote %s", out)

@@ -1,0 +1,1 @@
+"""Intervals and significance tests. Nothing here knows about compression."""

@@ -1,0 +1,92 @@
+"""Tests on means. A statistic that does not exist, for want of variance, is None."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ncdx.interfaces import Array
+
+_NO_VARIANCE = 1e-24
+
+
+@dataclass(frozen=True)
+class Anova:
+    between: float
+    """The sum of squares between the groups."""
+    between_df: int
+    within: float
+    within_df: int
+    sphericity: float = 1.0
+    """Greenhouse and Geisser's factor on both degrees of freedom."""
+
+    @property
+    def f(self) -> float | None:
+        if self.within < _NO_VARIANCE:
+            return None
+        return (self.between / self.between_df) / (self.within / self.within_df)
+
+    @property
+    def p(self) -> float | None:
+        from scipy.special import fdtrc
+
+        if self.f is None:
+            return None
+        return float(
+            fdtrc(self.between_df * self.sphericity, self.within_df * self.sphericity, self.f)
+        )
+
+
+def one_way(values: Array) -> Anova:
+    """`values` has a row for each group."""
+    groups, size = values.shape
+    means = values.mean(axis=1, keepdims=True)
+    between = size * np.sum((means - values.mean()) ** 2)
+    return Anova(
+        float(between), groups - 1, float(np.sum((values - means) ** 2)), groups * (size - 1)
+    )
+
+
+def repeated_measures(values: Array) -> Anova:
+    """As `one_way`, where each column is the same subject in every group."""
+    groups, size = values.shape
+    residuals = values - values.mean(axis=1, keepdims=True) - values.mean(axis=0) + values.mean()
+    within, scatter = float(np.sum(residuals**2)), residuals @ residuals.T
+    sphericity = within**2 / ((groups - 1) * np.sum(scatter**2)) if within >= _NO_VARIANCE else 1
+    return Anova(
+        one_way(values).between, groups - 1, within, (groups - 1) * (size - 1), float(sphericity)
+    )
+
+
+def paired_p(a: Array, b: Array) -> float | None:
+    """The two-sided paired t-test, which is the repeated-measures test of two groups."""
+    return repeated_measures(np.stack([a, b])).p
+
+
+def mean_interval(values: Array) -> tuple[float, float] | None:
+    """Student's 95% interval."""
+    from scipy.special import stdtrit
+
+    if len(values) < 2:
+        return None
+    half = stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / np.sqrt(len(values))
+    return float(values.mean() - half), float(values.mean() + half)
+
+
+def welch(samples: Sequence[Array]) -> dict[str, float]:
+    """Welch's t-test for two samples, and his ANOVA for more; empty if one has no variance."""
+    from scipy import stats
+
+    if any(len(sample) < 2 or np.var(sample) < 1e-12 for sample in samples):
+        return {}
+    if len(samples) == 2:
+        test = stats.ttest_ind(*samples, equal_var=False)
+        return {"t": float(test.statistic), "df": float(test.df), "p": float(test.pvalue)}
+    test = stats.f_oneway(*samples, equal_var=False)
+    return {"f": float(test.statistic), "p": float(test.pvalue)}
+
+
+def rank_correlation(a: Array, b: Array) -> float | None:
+    from scipy.stats import spearmanr
+
+    return float(spearmanr(a, b).statistic) if np.ptp(a) and np.ptp(b) else None

@@ -1,0 +1,70 @@
+"""One experiment: its settings, the kind of study that runs it, and what comes out."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ncdx.data.preprocess import Preprocess
+from ncdx.distance.method import Method
+from ncdx.distance.runtime import Runtime
+from ncdx.distance.space import Space
+from ncdx.interfaces import Array, Classifier, Component, Compressor, DataSource
+
+from .folds import FitOn, Scheme
+from .population import Population
+
+
+@dataclass(frozen=True)
+class Job:
+    study: "Study"
+    source: DataSource
+    preprocess: Preprocess
+    method: Method
+    classifier: Classifier | None = None
+    cv: Scheme | None = None
+    fit_on: FitOn | None = None
+    seed: int = 0
+
+    def with_compressor(self, compressor: Compressor) -> "Job":
+        return replace(self, method=replace(self.method, compressor=compressor))
+
+
+@dataclass
+class Outcome:
+    space: Space
+    metrics: dict[str, float]
+    columns: dict[str, list[Any]]
+    """One entry for each item that was tested, in content order."""
+    tested: Array
+    """Those items' numbers."""
+    nearest: Array | None = None
+    """The number of each one's nearest training item."""
+    matrix: Array | None = None
+    """The distances that were used, if they are few enough to keep."""
+    matrix_items: tuple[Array, Array] | None = None
+    """The numbers of its rows and columns, unless it is all items by all."""
+    confusion: Array | None = None
+    settled: dict[str, Any] = field(default_factory=dict)
+    """Settings that were not the same in every fold."""
+    curves: dict[str, dict[str, list[float]]] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+
+
+ARTIFACT_PAIRS = 4_000_000
+"""Past this, a job stores no distance matrix, and draws nothing that needs one."""
+
+
+@dataclass(frozen=True)
+class Study(Component, ABC):
+    kind = "study"
+
+    @abstractmethod
+    def plan(self, job: Job, population: Population) -> Job:
+        """The job with its defaults filled in and its unused axes dropped. Raises on bad input."""
+
+    @abstractmethod
+    def pairs(self, job: Job, population: Population) -> int:
+        """About how many pairs it compresses."""
+
+    @abstractmethod
+    def run(self, job: Job, population: Population, runtime: Runtime) -> Outcome: ...

@@ -1,0 +1,127 @@
+"""Fit a classifier on some items and apply it to others. Test labels never come here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ncdx.distance.space import Space
+from ncdx.distance.views import Views
+from ncdx.errors import NcdxError
+from ncdx.interfaces import Array, Classifier, Signal, State
+
+from .folds import deal
+
+_NOTHING = np.empty(0, int)
+
+
+@dataclass
+class Shortlist:
+    """Every item's nearest among all, found once, from which each fold takes its own."""
+
+    space: Space
+    order: Array
+    units: Array
+    _found: tuple[Array, Array] = field(default=(np.empty((0, 0)), np.empty((0, 0))), init=False)
+
+    def among(self, rows: Array, train: Array, k: int) -> tuple[Array, Array] | None:
+        """None if the list is too short for some row."""
+        if self._found[0].shape[1] < 2 * k + 20:
+            units, back = self.units[self.order], np.argsort(self.order)
+            positions, distances = self.space.nearest(
+                self.order, self.order, 2 * k + 20, (units, units)
+            )
+            self._found = self.order[positions[back]], distances[back]
+        place = np.full(len(self.order), -1)
+        place[train] = np.arange(len(train))
+        positions, distances = place[self._found[0][rows]], self._found[1][rows]
+        usable = (positions >= 0) | np.isinf(distances)
+        if usable.sum(axis=1).min() < k:
+            return None
+        first = np.argsort(~usable, axis=1, kind="stable")[:, :k]
+        return np.take_along_axis(positions, first, 1).clip(0), np.take_along_axis(
+            distances, first, 1
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class FoldView:
+    """The `Fold` that classifiers get."""
+
+    space: Space
+    train: Array
+    labels: Array
+    groups: Array
+    seed: int
+    test: Array = field(default_factory=_NOTHING.copy)
+    shortlist: Shortlist | None = None
+
+    def distances(self, rows: Array, columns: Array) -> Array:
+        return self.space.distances(rows, columns)
+
+    def neighbours(self, rows: Array, k: int, offsets: Array | None = None) -> tuple[Array, Array]:
+        if (
+            self.shortlist
+            and offsets is None
+            and (found := self.shortlist.among(rows, self.train, k))
+        ):
+            return found
+        group_of = np.full(len(self.space), -1)
+        group_of[self.train] = self.groups
+        return self.space.nearest(rows, self.train, k, (group_of[rows], self.groups), offsets)
+
+    def extra_sizes(self, rows: Array, sets: Sequence[Array]) -> Array:
+        return self.space.extra_sizes(rows, sets)
+
+    def signals(self, rows: Array) -> list[Signal]:
+        return list(self.space.views.signals().take(rows).items)
+
+    def images(self, rows: Array) -> list[Signal]:
+        return [self.space.views.items[at] for at in rows]
+
+    def inner_splits(self, count: int) -> list[tuple[Array, Array]]:
+        folds = deal(self.labels, self.groups, count, self.seed)
+        splits = [
+            (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
+            for fold in np.unique(folds)
+        ]
+        return [split for split in splits if len(split[0])]
+
+
+def candidate_spaces(views: Views) -> list[Space]:
+    compressor = views.method.compressor
+    return (
+        [Space(views, each) for each in compressor.candidates()] if compressor else [Space(views)]
+    )
+
+
+def fit(classifier: Classifier, candidates: Sequence[FoldView]) -> tuple[FoldView, State]:
+    """Of one training fold under each candidate compressor, the best, and the fitted state."""
+    best = candidates[0]
+    if len(candidates) > 1:
+        best = min(candidates, key=lambda fold: _inner_mistakes(classifier, fold))
+    return best, classifier.fit(best)
+
+
+def predict(classifier: Classifier, fold: FoldView, state: State) -> Array:
+    predicted = np.asarray(classifier.predict(fold, state))
+    if predicted.shape != fold.test.shape or not np.isin(predicted, fold.labels).all():
+        raise NcdxError(
+            f"the classifier {classifier.name} must give one training class for each test item"
+        )
+    return predicted
+
+
+def _inner_mistakes(classifier: Classifier, fold: FoldView) -> int:
+    if classifier.needs == "distances" or (classifier.needs == "neighbours" and not fold.shortlist):
+        fold.distances(fold.train, fold.train)
+    mistakes = 0
+    for known, held in fold.inner_splits(5):
+        inner = replace(
+            fold, train=fold.train[known], labels=fold.labels[known], groups=fold.groups[known]
+        )
+        predicted = predict(
+            classifier, replace(inner, test=fold.train[held]), classifier.fit(inner)
+        )
+        mistakes += int(np.sum(predicted != fold.labels[held]))
+    return mistakes

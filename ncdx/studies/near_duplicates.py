@@ -1,0 +1,43 @@
+"""Pairs of items that are nearly the same."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ncdx.distance.space import Space
+from ncdx.interfaces import Array
+
+_NEIGHBOURS = 20
+
+
+class NearDuplicate(NamedTuple):
+    score: float
+    distance: float
+    first: int
+    second: int
+
+
+def near_duplicates(space: Space, order: Array, threshold: float) -> list[NearDuplicate]:
+    """The pairs that score at most `threshold`, best first.
+
+    No fixed distance means "the same", since a real compressor leaves an item far from itself.
+    So a pair scores 0 at its items' self-distance, and 1 at the distance of their 20th neighbours
+    (or at 1, if that is further).
+    """
+    numbers, k = np.arange(len(order)), min(_NEIGHBOURS, len(order) - 1)
+    positions, distances = space.nearest(order, order, k, (numbers, numbers))
+    own, unrelated = (
+        space.matched(order, order),
+        np.maximum(distances[:, -1], 1 if k < _NEIGHBOURS else 0),
+    )
+    floor = (own[:, None] + own[positions]) / 2
+    span = np.maximum((unrelated[:, None] + unrelated[positions]) / 2 - floor, 1e-9)
+    scores = np.maximum(0, (distances - floor) / span)
+    found = {
+        tuple(sorted((int(order[row]), int(order[positions[row, rank]])))): (
+            scores[row, rank],
+            distances[row, rank],
+        )
+        for row, rank in zip(*np.nonzero(scores <= threshold), strict=True)
+    }
+    return sorted(NearDuplicate(*map(float, values), *pair) for pair, values in found.items())  # type: ignore[call-arg]

@@ -1,0 +1,1 @@
+"""Plans, runs and records: from command-line keys to stored results."""

@@ -1,0 +1,133 @@
+"""Check every job against its data before any runs, drop repeats, and name what is left."""
+
+import logging
+import os
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ncdx.data import sources
+from ncdx.errors import Incompatible
+from ncdx.interfaces import Component
+from ncdx.interfaces.parameters import spelt
+from ncdx.registry import FILES_VARIABLE
+from ncdx.studies.job import Job
+from ncdx.studies.population import Population
+
+from .expand import Request
+from .hydra_config import quote
+from .settings import Settings
+
+log = logging.getLogger(__name__)
+_ALWAYS_NAMED = ("compressor", "linearizer", "tree", "classifier")
+
+
+@dataclass(frozen=True)
+class Planned:
+    name: str
+    settings: Settings
+    population: Population
+    skipped: str | None = None
+    """The reason, if the job is impossible."""
+
+    @property
+    def job(self) -> Job:
+        return self.settings.job
+
+
+def plan(requests: Sequence[Request]) -> list[Planned]:
+    populations: dict[tuple[Component, Component], Population] = {}
+    planned: dict[Job, Planned] = {}
+    for request in requests:
+        job, skipped = request.settings.job, None
+        key = job.source, replace(job.preprocess, steps=())
+        if key not in populations:
+            populations[key] = Population(sources.load(job.source, job.preprocess))
+            for notice in populations[key].data.notices + populations[key].duplicate_notices():
+                log.warning("%s", notice)
+        try:
+            job = job.study.plan(job, populations[key])
+        except Incompatible as reason:
+            skipped = str(reason)
+        planned.setdefault(
+            job, Planned("", replace(request.settings, job=job), populations[key], skipped)
+        )
+    names = job_names(
+        [flat_params(job) for job in planned],
+        [flat_params(job, changed_only=True) for job in planned],
+    )
+    return [replace(each, name=name) for each, name in zip(planned.values(), names, strict=True)]
+
+
+def _components(job: Job) -> dict[str, Component | None]:
+    method = job.method
+    return {
+        "study": job.study,
+        "dataset": job.source,
+        "preprocess": job.preprocess,
+        "compressor": method.compressor,
+        "linearizer": method.linearizers[0] if len(method.linearizers) == 1 else None,
+        "tree": method.tree,
+        "combiner": method.combiner,
+        "distance": method.distance if method.compressor else None,
+        "classifier": job.classifier,
+        "cv": job.cv,
+    }
+
+
+def _keys(job: Job, changed_only: bool) -> dict[str, Any]:
+    keys: dict[str, Any] = {}
+    for axis, component in _components(job).items():
+        if component is None:
+            continue
+        if component.name != axis:
+            keys[axis] = component.name
+        defaults = type(component)().params() if changed_only else {}
+        for key, value in component.params().items():
+            if key not in defaults or value != defaults[key]:
+                keys[f"{axis}.{key}"] = value
+    return keys | ({"fit_on": job.fit_on} if job.fit_on else {}) | {"seed": job.seed}
+
+
+def flat_params(job: Job, changed_only: bool = False) -> dict[str, str]:
+    """The job as the keys that would ask for it; an axis that it does not use has none."""
+    return {key: spelt(value) for key, value in _keys(job, changed_only).items()}
+
+
+def command(job: Job) -> str:
+    """One command that repeats the job from any folder."""
+    words = ["ncdx", "run"]
+    for file in filter(None, os.environ.get(FILES_VARIABLE, "").split(os.pathsep)):
+        words += ["--plugin", os.path.abspath(file)]
+    for key, value in _keys(job, changed_only=True).items():
+        if key == "dataset.path" and len(value) == 1:
+            value = value[0]
+        if key in ("dataset.path", "dataset.masks") and isinstance(value, str):
+            words.append(f"{key}={os.path.abspath(os.path.expanduser(value))}")
+        else:
+            words.append(
+                f"{key}={spelt(value, lambda text: text if text.isidentifier() else quote(text))}"
+            )
+    return shlex.join(words)
+
+
+def job_names(params: Sequence[dict[str, str]], changed: Sequence[dict[str, str]]) -> list[str]:
+    """Names that say what differs: each method's parts, then any other setting that varies."""
+
+    def varies(key: str, own: dict[str, str]) -> bool:
+        axis = key.partition(".")[0]
+        peers = [each for each in params if key == axis or each.get(axis) == own.get(axis)]
+        return len({each[key] for each in peers if key in each}) > 1
+
+    names = []
+    for own, unusual in zip(params, changed, strict=True):
+        parts = [own[axis] for axis in _ALWAYS_NAMED if axis in own]
+        for key, value in own.items():
+            if key not in _ALWAYS_NAMED and varies(key, own):
+                if key in ("combiner", "dataset", "study", "cv"):
+                    parts.append(value)
+                elif key in unusual or "." not in key:
+                    parts.append(f"{key.rpartition('.')[2]}={value}")
+        names.append(" ".join(parts))
+    return sources.unique_names(names)
