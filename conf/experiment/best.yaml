@@ -1,4 +1,7 @@
 # @package _global_
-# The recommended pipeline: the default distance (ppm2d for images) under an SVM.
+# The recommended pipeline: an SVM on the default distance. For images that is ppm2d, whose
+# preset is then chosen inside each training fold.
 defaults:
   - override /classifier: svm
+compressor:
+  preset: auto

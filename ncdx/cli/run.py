@@ -40,6 +40,8 @@ def main(arguments: Sequence[str]) -> None:
         found = estimates(jobs)
         print(json.dumps({"jobs": found}, indent=1) if flags.json else estimate_table(found).text())
         return
+    if all(job.skipped for job in jobs):
+        raise NcdxError("; ".join(dict.fromkeys(str(job.skipped) for job in jobs)))
     # Plugins and libraries may print, and standard output is for the result alone.
     with redirect_stdout(sys.stderr):
         tracker = Tracker() if jobs[0].settings.output.mlflow else None

@@ -45,7 +45,8 @@ class Reading:
 
 def natural(text: str) -> list[tuple[int, str]]:
     """A sort key under which img2 comes before img10."""
-    return [(int(run or -1), rest) for run, rest in re.findall(r"([0-9]{0,18})([^0-9]*)", text)]
+    runs = re.findall(r"([0-9]{1,18})|([^0-9]+)", text)
+    return [(int(digits) if digits else 10**18, letters) for digits, letters in runs]
 
 
 def visible(folder: Path) -> list[Path]:

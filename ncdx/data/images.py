@@ -14,10 +14,35 @@ from .levels import to_signal
 from .limits import MAX_PIXELS
 
 SUFFIXES = frozenset(
-    [".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif", ".jp2", ".pbm", ".pgm", ".ppm", ".pnm", ".pfm", ".tga", ".pcx", ".ico", ".qoi", ".heic", ".heif"]
+    [
+        ".png",
+        ".jpg",
+        ".jpeg",
+        ".jpe",
+        ".jfif",
+        ".bmp",
+        ".gif",
+        ".tif",
+        ".tiff",
+        ".webp",
+        ".avif",
+        ".jp2",
+        ".pbm",
+        ".pgm",
+        ".ppm",
+        ".pnm",
+        ".pfm",
+        ".tga",
+        ".pcx",
+        ".ico",
+        ".qoi",
+        ".heic",
+        ".heif",
+    ]
 )
 # Pillow only warns at its limit and fails at twice that; the check below is the one that counts.
 Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+warnings.filterwarnings("ignore", r"Image size \(\d{9,} pixels\) exceeds limit of 250000000")
 warnings.filterwarnings(
     "ignore", "(Corrupt|Possibly corrupt) EXIF|Truncated File Read", module="PIL"
 )

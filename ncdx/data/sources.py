@@ -50,7 +50,7 @@ class Files(DataSource):
 
 def existing(text: str) -> Path:
     path = Path(text)
-    if text.startswith("~/") and not path.exists():
+    if text.partition("/")[0] == "~" and not path.exists():
         path = path.expanduser()
     if not text or not path.exists():
         raise NcdxError(f"{text}: no such file or folder")

@@ -2,11 +2,13 @@
 
 import atexit
 import logging
+import time
 import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
+from itertools import count
 from typing import Any
 
 from ncdx.errors import NcdxError
@@ -29,34 +31,44 @@ class Dask(Engine):
         except ImportError:
             raise NcdxError("engine=dask needs the dask extra: install ncdx[dask]") from None
         try:
-            yield _Cluster(_client(self.address, self.threads))
+            client = distributed.Client(
+                self.address or _own_cluster(self.threads), timeout=10, set_as_default=False
+            )
+        except (OSError, ValueError) as error:
+            raise NcdxError(
+                f"engine.address: no Dask scheduler answers at {self.address}"
+            ) from error
+        try:
+            yield _Cluster(client)
         except distributed.KilledWorker as error:
             raise NcdxError("Dask workers died again and again on one tile") from error
+        finally:
+            client.close()
 
 
 @cache
-def _client(address: str | None, workers: int) -> Any:
-    """One for the whole process, so that a sweep starts or joins its cluster once."""
+def _own_cluster(workers: int) -> Any:
+    """One for the whole process, so that a sweep starts it once."""
     import distributed
 
-    if address:
-        try:
-            client = distributed.Client(address, timeout=10, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise NcdxError(f"engine.address: no Dask scheduler answers at {address}") from error
-    else:
-        client = distributed.Client(
-            n_workers=workers,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",
-            scheduler_kwargs={"dashboard": False},
-            memory_limit=0,
-            silence_logs=logging.ERROR,
-            set_as_default=False,
-        )
-    atexit.register(client.close)
-    return client
+    cluster = distributed.LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        memory_limit=0,
+        silence_logs=logging.ERROR,
+    )
+    atexit.register(cluster.close)
+    return cluster
+
+
+def _call(packed: bytes, results: dict[int, Any]) -> Any:
+    import cloudpickle
+
+    function, values = cloudpickle.loads(packed)
+    return function(*(value for _, value in sorted((values | results).items())))
 
 
 class _Cluster(Workers):
@@ -66,21 +78,27 @@ class _Cluster(Workers):
 
     def share(self, value: Any) -> Any:
         # A task rather than a scatter: the scheduler keeps it, so a lost worker loses no item.
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            return self.submit(partial(list, value))
+        return self.submit(list, value)
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        return self.client.submit(function, *arguments, pure=False)
+        import cloudpickle
+        from distributed import Future
+
+        # Dask would name a single-file plugin's class, which no worker can import.
+        futures = {at: each for at, each in enumerate(arguments) if isinstance(each, Future)}
+        values = {at: each for at, each in enumerate(arguments) if at not in futures}
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self.client.submit(_call, cloudpickle.dumps((function, values)), futures, pure=False)
 
     def first_done(self, running: Collection[Any]) -> Collection[Any]:
-        import distributed
-
-        for _ in range(12):
-            try:
-                done: Collection[Any] = distributed.wait(list(running), 5, "FIRST_COMPLETED").done
-                return done
-            except TimeoutError:
-                if self.client.nthreads():
-                    return []
-        raise NcdxError("the Dask cluster has had no workers for a minute")
+        checks_without_workers = 0
+        for waits in count(1):
+            if done := [future for future in running if future.done()]:
+                break
+            time.sleep(0.002)
+            if waits % 2500 == 0:
+                checks_without_workers = 0 if self.client.nthreads() else checks_without_workers + 1
+            if checks_without_workers == 12:
+                raise NcdxError("the Dask cluster has had no workers for a minute")
+        return done

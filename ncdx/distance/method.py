@@ -1,7 +1,7 @@
 """The settings that turn two items into a distance."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from ncdx.errors import Incompatible
 from ncdx.interfaces import (
@@ -42,6 +42,8 @@ class Method:
     combiner: Combiner | None = None
     distance: Distance = field(default_factory=Distance)
     steps: tuple[Preprocessor, ...] = ()
+    image_params: tuple[tuple[str, Any], ...] = ()
+    """Parameters for the default compressor of images, should that be the one used."""
 
     def resolved(self, images: bool, needs: Needs = "distances") -> Self:
         """Fill in the defaults for this kind of data, and drop what the job would not use."""
@@ -57,8 +59,10 @@ class Method:
             or self.linearizers
         )
         unscanned = images and not (scans or self.tree) and combiner.sequential
-        compressor = self.compressor or create(
-            "compressor", DEFAULTS["images" if unscanned else "strings"]
+        compressor = self.compressor or (
+            create("compressor", DEFAULTS["images"], **dict(self.image_params))
+            if unscanned
+            else create("compressor", DEFAULTS["strings"])
         )
         if compressor.dimensions == 2:
             if not images:
@@ -74,9 +78,7 @@ class Method:
         else:
             scans = ()
         distance = self.distance if scans else replace(self.distance, linearizers=())
-        method = replace(
-            self, compressor=compressor, linearizers=scans, combiner=combiner, distance=distance
-        )
+        method = type(self)(compressor, scans, self.tree, combiner, distance, self.steps)
         if needs == "models" and (method.fused or not combiner.sequential):
             raise Incompatible("a model of a class is made by concatenation, without fusion")
         return method

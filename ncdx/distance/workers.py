@@ -1,6 +1,10 @@
 """Where tiles run: this thread, a pool of threads or of processes."""
 
 import os
+import signal
+import sys
+import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator
 from concurrent import futures
@@ -101,15 +105,13 @@ class Local(Engine):
 
 def _follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
-    import signal
-    import threading
-    import time
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.5)
         os._exit(1)
 
+    sys.stdout = sys.stderr  # a plugin's prints must not get into a result
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.getppid() == parent:
         threading.Thread(target=watch, daemon=True).start()

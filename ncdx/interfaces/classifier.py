@@ -73,7 +73,11 @@ class Classifier(Component, ABC):
         """Raise `NcdxError` if the settings cannot work on so few items."""
 
     def fit(self, fold: Fold) -> State:
-        """What `predict` needs. Single numbers in it are logged."""
+        """What `predict` needs. Single numbers in it are logged.
+
+        If fitting cross-validates, it may give those predictions as `held_out`, which saves
+        doing so again when a compressor is chosen.
+        """
         return {}
 
     @abstractmethod

@@ -34,6 +34,7 @@ class Invariance(Study):
     """How far each transform moves an image, with an ANOVA across the jobs of a sweep."""
 
     name = "invariance"
+    default_dataset = "photos"
     transforms: tuple[str, ...] = param(_PAPER, "each a name, or name:strength")
     curves: tuple[str, ...] = param((), "transforms to try at a range of strengths")
     unequal_heights: Literal["pad", "blank"] = param("pad", "for compressors that take images")

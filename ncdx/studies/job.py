@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar
 
 from ncdx.data.preprocess import Preprocess
 from ncdx.distance.method import Method
@@ -57,6 +57,7 @@ ARTIFACT_PAIRS = 4_000_000
 @dataclass(frozen=True)
 class Study(Component, ABC):
     kind = "study"
+    default_dataset: ClassVar[str] = "textures"
 
     @abstractmethod
     def plan(self, job: Job, population: Population) -> Job:

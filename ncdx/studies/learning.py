@@ -96,11 +96,19 @@ def candidate_spaces(views: Views) -> list[Space]:
 
 
 def fit(classifier: Classifier, candidates: Sequence[FoldView]) -> tuple[FoldView, State]:
-    """Of one training fold under each candidate compressor, the best, and the fitted state."""
-    best = candidates[0]
-    if len(candidates) > 1:
-        best = min(candidates, key=lambda fold: _inner_mistakes(classifier, fold))
-    return best, classifier.fit(best)
+    """Of one training fold under each candidate compressor, the best, and the fitted state.
+
+    The first candidate is the default. Another must beat it in an inner cross-validation by more
+    than the standard error of the difference, since on few items the best is often just lucky.
+    """
+    states = [classifier.fit(fold) for fold in candidates]
+    if len(candidates) == 1:
+        return candidates[0], states[0]
+    wrong = np.array([_held_out(classifier, *each) != each[0].labels for each in zip(candidates, states, strict=True)], int)
+    gains = np.array([np.bincount(candidates[0].groups, wrong[0] - each) for each in wrong])
+    gain = gains.sum(axis=1)
+    best = int(np.argmax(np.where(gain > np.sqrt(np.sum(gains**2, axis=1)), gain, 0)))
+    return candidates[best], states[best]
 
 
 def predict(classifier: Classifier, fold: FoldView, state: State) -> Array:
@@ -112,16 +120,14 @@ def predict(classifier: Classifier, fold: FoldView, state: State) -> Array:
     return predicted
 
 
-def _inner_mistakes(classifier: Classifier, fold: FoldView) -> int:
-    if classifier.needs == "distances" or (classifier.needs == "neighbours" and not fold.shortlist):
+def _held_out(classifier: Classifier, fold: FoldView, state: State) -> Array:
+    """Each training item's class, as predicted without it."""
+    if "held_out" in state:
+        return state["held_out"]
+    if classifier.needs == "neighbours" and not fold.shortlist:
         fold.distances(fold.train, fold.train)
-    mistakes = 0
+    predicted = fold.labels.copy()
     for known, held in fold.inner_splits(5):
-        inner = replace(
-            fold, train=fold.train[known], labels=fold.labels[known], groups=fold.groups[known]
-        )
-        predicted = predict(
-            classifier, replace(inner, test=fold.train[held]), classifier.fit(inner)
-        )
-        mistakes += int(np.sum(predicted != fold.labels[held]))
-    return mistakes
+        inner = replace(fold, train=fold.train[known], labels=fold.labels[known], groups=fold.groups[known])
+        predicted[held] = predict(classifier, replace(inner, test=fold.train[held]), classifier.fit(inner))
+    return predicted

@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from itertools import product
-from typing import Any
+from typing import Any, cast
 
 from ncdx.distance.method import DEFAULTS
 from ncdx.errors import NcdxError, unknown
+from ncdx.studies.job import Study
 
 from .hydra_config import Composer, quote
 from .settings import AXES, PLAIN_KEYS, Settings, find, options
@@ -93,7 +94,7 @@ class Expansion:
         return parsed
 
     def _values(self, key: str, text: str) -> list[str]:
-        is_path = key in _PATHS and os.path.exists(os.path.expanduser(text))
+        is_path = key in _PATHS and any(map(os.path.exists, (text, os.path.expanduser(text))))
         for_hydra = text == "null" or (len(text) > 1 and text[0] + text[-1] in ("''", '""'))
         if is_path or (key in (*_TEXTS, "output.dir") and not for_hydra):
             return [quote(text)]
@@ -111,6 +112,8 @@ class Expansion:
 
     def _request(self, preset: list[str], arm: Choices, typed: Choices) -> Request:
         chosen = {axis: name for axis, name in (arm | typed).items() if axis in AXES}
+        if not preset and "dataset" not in chosen and "study" in chosen:
+            chosen["dataset"] = cast(type[Study], find("study", chosen["study"])).default_dataset
         config = self._compose(preset, chosen)
         for key in typed:
             axis, _, parameter = key.partition(".")

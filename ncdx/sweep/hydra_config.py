@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
 
@@ -79,10 +79,10 @@ def _short_errors(subject: str) -> Iterator[None]:
         raise NcdxError(f"{subject}: {cause[0]}") from error
 
 
-@cache
 def _register() -> None:
     store = ConfigStore.instance()
     for axis in AXES:
+        store.repo.pop(axis, None)
         for name, component in options(axis).items():
             store.store(name, {"name": name, **component().params()}, group=axis, provider="ncdx")
 
@@ -120,7 +120,7 @@ class Composer:
     def values(self, override: str) -> list[str]:
         """The values that one override sweeps over, each as Hydra would read it."""
         with _short_errors(f"cannot read '{override}'"):
-            parsed = OverridesParser.create(self._hydra.config_loader).parse_override(override)
+            (parsed,) = OverridesParser.create(self._hydra.config_loader).parse_overrides([override])
             if not parsed.is_sweep_override():
                 return [parsed.get_value_element_as_str()]
             if not parsed.is_discrete_sweep() and not parsed.is_choice_sweep():
@@ -145,7 +145,6 @@ class Composer:
         """Let Hydra answer a flag such as --help, --cfg or --info."""
         if separate:
             print("---")
-        _register()
         GlobalHydra.instance().clear()
         sys.argv = ["ncdx run", *overrides, *self.arguments.flags]
         hydra.main(str(CONF), "config", version_base="1.3")(lambda _: None)()

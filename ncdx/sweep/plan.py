@@ -8,8 +8,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ncdx.data import sources
+from ncdx.distance.runtime import Runtime
+from ncdx.distance.space import Space
+from ncdx.distance.views import Views
 from ncdx.errors import Incompatible
-from ncdx.interfaces import Component
+from ncdx.interfaces import Component, Dataset
 from ncdx.interfaces.parameters import spelt
 from ncdx.registry import FILES_VARIABLE
 from ncdx.studies.job import Job
@@ -48,8 +51,11 @@ def plan(requests: Sequence[Request]) -> list[Planned]:
                 log.warning("%s", notice)
         try:
             job = job.study.plan(job, populations[key])
+            _check_longest(job, populations[key].data)
         except Incompatible as reason:
             skipped = str(reason)
+            if job.method.tree:  # so that it is skipped once, and not once for each scan
+                job = replace(job, method=replace(job.method, linearizers=()))
         planned.setdefault(
             job, Planned("", replace(request.settings, job=job), populations[key], skipped)
         )
@@ -58,6 +64,15 @@ def plan(requests: Sequence[Request]) -> list[Planned]:
         [flat_params(job, changed_only=True) for job in planned],
     )
     return [replace(each, name=name) for each, name in zip(planned.values(), names, strict=True)]
+
+
+def _check_longest(job: Job, data: Dataset) -> None:
+    """The longest item alone shows missing masks, and a window that is too short."""
+    longest = data.take([max(range(len(data)), key=lambda at: data.items[at].nbytes)])
+    views = Views(job.method, longest.items, Runtime(), masks=longest.masks)
+    # In a holdout it may never meet its equal, so that is checked as the job runs.
+    if job.method.compressor and not job.method.tree and (not job.cv or job.cv.crossed):
+        Space(views).check()
 
 
 def _components(job: Job) -> dict[str, Component | None]:
@@ -104,7 +119,7 @@ def command(job: Job) -> str:
         if key == "dataset.path" and len(value) == 1:
             value = value[0]
         if key in ("dataset.path", "dataset.masks") and isinstance(value, str):
-            words.append(f"{key}={os.path.abspath(os.path.expanduser(value))}")
+            words.append(f"{key}={sources.existing(value).absolute()}")
         else:
             words.append(
                 f"{key}={spelt(value, lambda text: text if text.isidentifier() else quote(text))}"

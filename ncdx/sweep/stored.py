@@ -1,11 +1,12 @@
 """Find stored results, in output folders or in MLflow."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ncdx.data.files import natural
-from ncdx.data.sources import unique_names
+from ncdx.data.sources import existing, unique_names
 from ncdx.errors import NcdxError
 
 from .plan import job_names
@@ -15,6 +16,9 @@ from .tracking import Tracker
 
 def stored_results(references: Sequence[str], scratch: Path) -> list[Result]:
     """Each reference is a folder, a run's id or a run's name. With none: the newest in MLflow."""
+    for reference in references:
+        if os.sep in reference and "=" not in reference:  # a path, and not a sweep's name
+            existing(reference)
     folders = all(Path(reference).is_dir() for reference in references)
     tracker = None if references and folders else Tracker(must_exist=True)
     if tracker and not references:

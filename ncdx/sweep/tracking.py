@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import time
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -162,7 +163,8 @@ class Tracker:
                 columns = {
                     title: [row[at] for row in table.rows] for at, title in enumerate(table.header)
                 }
-                self._client.log_table(run, columns, f"tables/{name}.json")
+                with warnings.catch_warnings(action="ignore"):  # MLflow's own use of pandas
+                    self._client.log_table(run, columns, f"tables/{name}.json")
             for file in files:
                 self.log_file(run, file)
             self._client.set_terminated(run, _STATUS[status])

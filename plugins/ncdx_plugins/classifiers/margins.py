@@ -13,25 +13,17 @@ PENALTIES = (16.0, 4.0, 64.0, 1.0, 256.0, 0.25)
 
 def fit_machines(kernel: Array, fold: Fold, penalty: float | str) -> State:
     """With `penalty="auto"`, C is chosen by five-fold cross-validation on the training items."""
-    labels = fold.labels
-    if isinstance(penalty, str):
-        mistakes = np.zeros(len(PENALTIES))
-        for known, held in fold.inner_splits(5):
-            inner, across = kernel[np.ix_(known, known)], kernel[np.ix_(held, known)]
-            states = _machines(inner, labels[known], sorted(PENALTIES))
-            mistakes += [
-                np.sum(decide(across, states[each]) != labels[held]) if each in states else np.inf
-                for each in PENALTIES
-            ]
-        ranked = [PENALTIES[at] for at in np.argsort(mistakes, kind="stable")]
-    else:
-        ranked = [penalty]
-    for each in ranked:
-        if state := _machines(kernel, labels, [each]).get(each):
-            return state | {
-                "C": np.array(each),
-                "support_vectors": np.array(np.sum(state["weights"].any(axis=1))),
-            }
+    labels, candidates = fold.labels, PENALTIES if isinstance(penalty, str) else (penalty,)
+    held_out = {each: np.full(len(labels), -1) for each in candidates}
+    for known, held in fold.inner_splits(5) if len(candidates) > 1 else ():
+        inner, across = kernel[np.ix_(known, known)], kernel[np.ix_(held, known)]
+        for each, state in _machines(inner, labels[known], sorted(candidates)).items():
+            held_out[each][held] = decide(across, state)
+    for each in sorted(candidates, key=lambda each: np.sum(held_out[each] != labels)):
+        if state := _machines(kernel, labels, [each]).get(each, {}):
+            support = np.sum(state["weights"].any(axis=1))
+            state |= {"C": np.array(each), "support_vectors": np.array(support)}
+            return state | ({"held_out": held_out[each]} if len(candidates) > 1 else {})
     raise NcdxError("the SVM did not converge: lower classifier.C")
 
 

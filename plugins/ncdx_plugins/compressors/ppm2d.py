@@ -32,27 +32,27 @@ class Model:
 
 
 # Saved models name a preset, so a preset's meaning is part of the model format.
+_SHAPE = (
+    Model("gradient", 64, ("W2",), grid=3),
+    Model("direction", 64, ("N2",), grid=4, offset=True),
+    Model("direction", 32, grid=4),
+    Model("pixels", 32, ("W",), grid=4),
+)
+_TEXTURE = (
+    Model("order", 128),
+    Model("gradient", 128, ("N2",)),
+    Model("pixels", 64, ("W", "N"), levels=32),
+)
 PRESETS = {
-    "general": (
-        Model("order", 128),
-        Model("gradient", 64, ("W2",), grid=3),
-        Model("direction", 64, ("N2",), grid=4, offset=True),
-        Model("direction", 32, grid=4),
-        Model("pixels", 32, ("W",), grid=4),
-    ),
+    "general": (*_SHAPE, *_TEXTURE),
     "texture": (
-        Model("order", 128),
-        Model("gradient", 128, ("N2",)),
+        *_TEXTURE[:2],
         Model("gradient", 64, ("W2",)),
-        Model("pixels", 32, ("W", "N")),
+        Model("gradient", 32, ("N2",)),
+        Model("pixels", 64, ("W",), levels=32),
+        Model("pixels", 32, levels=32),
     ),
-    "shape": (
-        Model("gradient", 64, ("W2",), grid=3),
-        Model("direction", 64, ("N2",), grid=4, offset=True),
-        Model("direction", 32, grid=4),
-        Model("gradient", 32, grid=4, offset=True),
-        Model("pixels", 32, ("W",), grid=4),
-    ),
+    "shape": (*_SHAPE, Model("gradient", 32, grid=4, offset=True)),
 }
 _FOR_COLOUR = Model("pixels", 64)
 

@@ -15,7 +15,7 @@ class Scpo(Scan):
     """Grows a frontier from the top left corner, always from its most similar pixel."""
 
     name = "scpo"
-    closest_to: Literal["current", "start"] = param("current", "the pixel to be most similar to")
+    closest_to: Literal["current", "start"] = param("start", "the pixel to be most similar to")
 
     def order(self, image: Signal) -> Array:
         from .scpo_kernel import explore

@@ -1,0 +1,140 @@
+import numpy as np
+import pytest
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
+
+import ncdx
+from ncdx_plugins.classifiers.knn import vote
+from tests.helpers import stripes
+
+IMAGES, LABELS = stripes(30, noise=130, side=12)
+TRAIN, TEST, KNOWN = IMAGES[:60], IMAGES[60:], np.array(LABELS[:60])
+
+
+def predictions(name, train=TRAIN, labels=KNOWN, compressor=None, **params):
+    model = ncdx.NCDClassifier(compressor, classifier=ncdx.create("classifier", name, **params))
+    return model.fit(train, labels).predict(TEST).tolist()
+
+
+@pytest.mark.parametrize("k", [1, 3, 7])
+def test_knn_agrees_with_scikit_learn_where_nothing_ties(k):
+    two = KNOWN != "class2"
+    train = [image for image, kept in zip(TRAIN, two, strict=True) if kept]
+    oracle = KNeighborsClassifier(k, metric="precomputed").fit(
+        ncdx.pairwise_distances(train), KNOWN[two]
+    )
+    assert (
+        predictions("knn", train, KNOWN[two], k=k)
+        == oracle.predict(ncdx.pairwise_distances(TEST, train)).tolist()
+    )
+
+
+def test_hubness_follows_its_definition():
+    near = np.sort(ncdx.pairwise_distances(TRAIN), axis=1)[:, 1:11].mean(axis=1)
+    corrected = ncdx.pairwise_distances(TEST, TRAIN) - near / 2
+    assert (
+        predictions("knn", hubness=True)
+        == KNOWN[corrected.argmin(axis=1)].tolist()
+        != predictions("knn")
+    )
+
+
+def test_votes():
+    labels, distances = (
+        np.array([[2, 0, 0, 2], [1, 0, 0, 0]]),
+        np.array([[0.1, 0.2, 0.3, 0.4], [0.1, 0.8, 0.8, 0.9]]),
+    )
+    assert vote(labels, distances, weighted=False).tolist() == [2, 0]
+    assert vote(labels, distances, weighted=True).tolist() == [2, 1]
+    assert vote(
+        np.array([[1, 0, 0]]), np.array([[0.5, np.inf, np.inf]]), weighted=False
+    ).tolist() == [1]
+
+
+def test_tied_distances_do_not_depend_on_order():
+    texts, labels = ["ab", "ba", "ac", "ca"], ["w", "x", "y", "z"]
+    answers = set()
+    for seed in range(6):
+        order = np.random.default_rng(seed).permutation(4)
+        model = ncdx.NCDClassifier(
+            lambda data: data, classifier=ncdx.create("classifier", "knn", k=3)
+        )
+        answers.add(
+            model.fit([texts[at] for at in order], [labels[at] for at in order]).predict(["zz"])[0]
+        )
+    assert len(answers) == 1
+
+
+def test_k_is_chosen_by_leave_one_out():
+    model = ncdx.NCDClassifier(classifier=ncdx.create("classifier", "knn", k="auto")).fit(
+        TRAIN, KNOWN
+    )
+    distances, codes = ncdx.pairwise_distances(TRAIN), np.unique(KNOWN, return_inverse=True)[1]
+    order = np.argsort(distances, axis=1)[:, 1:]
+    ranked = np.take_along_axis(distances, order, 1)
+    errors = {
+        k: np.sum(vote(codes[order[:, :k]], ranked[:, :k], False) != codes)
+        for k in (1, 3, 5, 7, 9, 15, 25)
+    }
+    assert model.model_.state["k"] == min(errors, key=errors.get)
+
+
+def test_svm_is_scikit_learns_on_one_minus_ncd():
+    distances = ncdx.pairwise_distances(TRAIN)
+    oracle = OneVsRestClassifier(SVC(kernel="precomputed", C=4 / distances.mean())).fit(
+        1 - distances, KNOWN
+    )
+    expected = oracle.predict(1 - ncdx.pairwise_distances(TEST, TRAIN))
+    assert predictions("svm", C=4, diagonal="one") == expected.tolist()
+
+
+def test_pixel_baselines_are_scikit_learns():
+    train, test = (np.reshape(images, (len(images), -1)).astype(float) for images in (TRAIN, TEST))
+    assert predictions("pixels") == KNeighborsClassifier(1).fit(train, KNOWN).predict(test).tolist()
+    model = ncdx.NCDClassifier(classifier=ncdx.create("classifier", "pixels", method="svm")).fit(
+        TRAIN, KNOWN
+    )
+    oracle = OneVsRestClassifier(
+        SVC(C=float(model.model_.state["C"]), gamma=1 / train.var(axis=0).sum())
+    )
+    assert model.predict(TEST).tolist() == oracle.fit(train, KNOWN).predict(test).tolist()
+
+
+@pytest.mark.parametrize("name", ["ppm", "lzma"])
+def test_mdl_picks_the_shortest_code(name):
+    compressor, classes = (
+        ncdx.create("compressor", name, **({"order": 2} if name == "ppm" else {})),
+        np.unique(KNOWN),
+    )
+    order = ncdx.NCDClassifier(compressor).fit(TRAIN, KNOWN).model_.order
+    members = [[TRAIN[at].ravel() for at in order if KNOWN[at] == label] for label in classes]
+    extra = [
+        [
+            compressor.pool([[*each, image.ravel()]]).sizes[0] - compressor.pool([each]).sizes[0]
+            for each in members
+        ]
+        for image in TEST
+    ]
+    assert predictions("mdl", compressor=compressor) == classes[np.argmin(extra, axis=1)].tolist()
+
+
+@pytest.mark.parametrize("metric", ["chi2", "l1"])
+def test_histogram_follows_its_definition(metric):
+    train, test = (
+        np.array([np.histogram(each, 5, (0, 225))[0] / 144 for each in side])
+        for side in (TRAIN, TEST)
+    )
+    means = np.array([train[label == KNOWN].mean(axis=0) for label in np.unique(KNOWN)])
+    gaps = abs(test[:, None] - means)
+    scores = (gaps**2 / (test[:, None] + means) if metric == "chi2" else gaps).sum(axis=2)
+    assert (
+        predictions("histogram", metric=metric, bins=5)
+        == np.unique(KNOWN)[scores.argmin(axis=1)].tolist()
+    )
+
+
+def test_random_is_at_chance(cli):
+    job = cli.job("dataset=digits", "classifier=random")
+    assert job["error_rate"] == pytest.approx(0.9, abs=0.03)
+    assert "compressor" not in job["params"]
