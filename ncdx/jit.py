@@ -4,7 +4,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -48,3 +50,19 @@ def _bit_instruction(emit: Callable[[Any, Any, Any], Any]) -> Callable[[Any], in
 popcount = _bit_instruction(lambda builder, word, _: builder.ctpop(word))
 lowest_bit = _bit_instruction(lambda builder, word, flag: builder.cttz(word, flag))
 leading_zeros = _bit_instruction(lambda builder, word, flag: builder.ctlz(word, flag))
+
+
+def _typed_prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # a read, of data, to be kept
+        form = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, form, "llvm.prefetch.p0")
+        builder.call(function, [address, *flags])
+
+    return types.void(array, types.int64), generate
+
+
+prefetch = cast(Callable[[Any, int], None], intrinsic(_typed_prefetch))
+"""Start fetching an array's flat element from memory. An index out of range does no harm."""

@@ -89,7 +89,9 @@ class _Cluster(Workers):
         values = {at: each for at, each in enumerate(arguments) if at not in futures}
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self.client.submit(_call, cloudpickle.dumps((function, values)), futures, pure=False)
+            return self.client.submit(
+                _call, cloudpickle.dumps((function, values)), futures, pure=False
+            )
 
     def first_done(self, running: Collection[Any]) -> Collection[Any]:
         checks_without_workers = 0

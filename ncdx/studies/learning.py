@@ -104,7 +104,13 @@ def fit(classifier: Classifier, candidates: Sequence[FoldView]) -> tuple[FoldVie
     states = [classifier.fit(fold) for fold in candidates]
     if len(candidates) == 1:
         return candidates[0], states[0]
-    wrong = np.array([_held_out(classifier, *each) != each[0].labels for each in zip(candidates, states, strict=True)], int)
+    wrong = np.array(
+        [
+            _held_out(classifier, *each) != each[0].labels
+            for each in zip(candidates, states, strict=True)
+        ],
+        int,
+    )
     gains = np.array([np.bincount(candidates[0].groups, wrong[0] - each) for each in wrong])
     gain = gains.sum(axis=1)
     best = int(np.argmax(np.where(gain > np.sqrt(np.sum(gains**2, axis=1)), gain, 0)))
@@ -128,6 +134,10 @@ def _held_out(classifier: Classifier, fold: FoldView, state: State) -> Array:
         fold.distances(fold.train, fold.train)
     predicted = fold.labels.copy()
     for known, held in fold.inner_splits(5):
-        inner = replace(fold, train=fold.train[known], labels=fold.labels[known], groups=fold.groups[known])
-        predicted[held] = predict(classifier, replace(inner, test=fold.train[held]), classifier.fit(inner))
+        inner = replace(
+            fold, train=fold.train[known], labels=fold.labels[known], groups=fold.groups[known]
+        )
+        predicted[held] = predict(
+            classifier, replace(inner, test=fold.train[held]), classifier.fit(inner)
+        )
     return predicted

@@ -12,6 +12,7 @@ import hydra
 from hydra._internal.callbacks import Callbacks
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_automatic_config_search_path, get_args_parser
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -100,7 +101,7 @@ class Composer:
         primary = Path(self.arguments.config_path).resolve() if self.arguments.config_path else CONF
         search_path = create_automatic_config_search_path(str(primary / "ncdx.py"), None, ".")
         if primary != CONF:
-            search_path.append("ncdx", f"file://{CONF}")
+            search_path.prepend("ncdx", f"file://{CONF}", SearchPathQuery("schema"))
         if self.arguments.config_dir:
             folder = Path(self.arguments.config_dir).expanduser().resolve()
             if not folder.is_dir():
@@ -110,7 +111,7 @@ class Composer:
                     raise NcdxError(
                         f"{file} would be hidden by ncdx's own file of that name: rename it"
                     )
-            search_path.append("command-line", f"file://{folder}")
+            search_path.prepend("command-line", f"file://{folder}", SearchPathQuery("schema"))
         GlobalHydra.instance().clear()
         return Hydra.create_main_hydra2("ncdx", search_path)
 
@@ -120,7 +121,9 @@ class Composer:
     def values(self, override: str) -> list[str]:
         """The values that one override sweeps over, each as Hydra would read it."""
         with _short_errors(f"cannot read '{override}'"):
-            (parsed,) = OverridesParser.create(self._hydra.config_loader).parse_overrides([override])
+            (parsed,) = OverridesParser.create(self._hydra.config_loader).parse_overrides(
+                [override]
+            )
             if not parsed.is_sweep_override():
                 return [parsed.get_value_element_as_str()]
             if not parsed.is_discrete_sweep() and not parsed.is_choice_sweep():

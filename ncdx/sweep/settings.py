@@ -80,7 +80,11 @@ class Settings:
             parts["combiner"],
             parts["distance"],
             tuple(create_short("preprocessor", step) for step in parts["preprocess"].steps),
-            tuple((key, tuple(value) if isinstance(value, list) else value) for key, value in config["compressor"].items() if key != "name" and not parts["compressor"]),
+            tuple(
+                (key, tuple(value) if isinstance(value, list) else value)
+                for key, value in config["compressor"].items()
+                if key != "name" and not parts["compressor"]
+            ),
         )
         job = Job(
             parts["study"],

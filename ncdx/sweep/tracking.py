@@ -165,6 +165,8 @@ class Tracker:
                 }
                 with warnings.catch_warnings(action="ignore"):  # MLflow's own use of pandas
                     self._client.log_table(run, columns, f"tables/{name}.json")
+            if tables:  # the first thing that the link shows
+                self._client.set_tag(run, "mlflow.note.content", tables[0].markdown()[:5000])
             for file in files:
                 self.log_file(run, file)
             self._client.set_terminated(run, _STATUS[status])

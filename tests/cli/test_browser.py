@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.helpers import NCDX, free_port, save_images, serving, stripes
+from tests.helpers import NCDX, free_port, save_images, serving, stripes, wait_for
 
 CHROMIUM = next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
@@ -14,6 +14,14 @@ CHROMIUM = next(
 pytestmark = pytest.mark.skipif(
     not CHROMIUM and not os.environ.get("CI"), reason="Chromium is not on PATH"
 )
+VALUES_BESIDE = """name => {
+    const box = element => element.getBoundingClientRect();
+    const label = box([...document.querySelectorAll("a")].find(each => each.innerText.trim() === name));
+    const middle = label.top + label.height / 2;
+    return [...document.querySelectorAll("[role=row] > *")]
+        .filter(cell => box(cell).left > label.right && box(cell).top < middle && middle < box(cell).bottom)
+        .map(cell => cell.innerText.trim());
+}"""
 expect.set_options(timeout=60_000)
 
 
@@ -41,11 +49,16 @@ def test_the_ui_compares_two_runs(cli, jobs, page):
             expect(page.get_by_text(job["name"]).first).to_be_visible()
         page.screenshot(path="sweep.png")
         ids = json.dumps([job["mlflow_run_id"] for job in jobs], separators=(",", ":"))
-        page.goto(f'http://127.0.0.1:{port}/#/compare-runs?runs={ids}&experiments=["1"]')
-        metric = page.get_by_role("link", name="error_rate", exact=True)
-        metric.scroll_into_view_if_needed()
-        for job in jobs:
-            expect(page.get_by_text(f"{round(job['error_rate'], 3):g}", exact=True).first).to_be_visible()
+        page.goto(
+            f'http://127.0.0.1:{port}/#/compare-runs?runs={ids}&experiments=["1"]&workflowType=machine_learning'
+        )
+        page.get_by_role("link", name="balanced_accuracy").scroll_into_view_if_needed()
+        # The table draws only the rows in view, and its names and values are separate grids.
+        top = page.get_by_role("link", name="balanced_accuracy").bounding_box()
+        page.mouse.move(top["x"] + 400, top["y"] + 5)
+        page.mouse.wheel(0, 200)
+        expected = [f"{round(job['error_rate'], 3):g}" for job in jobs]
+        wait_for(lambda: page.evaluate(VALUES_BESIDE, "error_rate") == expected, seconds=30)
         page.screenshot(path="compare.png")
 
 

@@ -54,17 +54,20 @@ def test_granules_equal_repeated_openings_and_closings(mode, connectivity):
             assert tree.parent[node] == min(around, key=tree.area.__getitem__)
 
 
-@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
-def test_a_larger_image_matches_the_filters_too(dtype):
-    """Large zones meet each other here, which small images seldom show."""
-    noise = ndimage.gaussian_filter(np.random.default_rng(1).random((26, 30)), 1.2)
-    image = ((noise - noise.min()) / np.ptp(noise) * np.iinfo(dtype).max).astype(dtype)
-    tree = ncdx.create("tree", "sieve").build(image)
-    ours = {
-        (tree.area[node], tree.amplitude[node], tree.pixels(node).tobytes())
-        for node in range(len(tree.area))
-    }
-    assert ours == granules_by_filtering(image, "M", 4)
+@pytest.mark.parametrize("seed", range(12))
+def test_large_zones_that_meet_match_the_filters_too(seed):
+    """Large extrema are removed by other code than small ones."""
+    random, dtype = np.random.default_rng(seed), (np.uint8, np.uint16)[seed % 2]
+    mode, connectivity = "MN"[seed // 2 % 2], (4, 8)[seed // 4 % 2]
+    blocks = np.kron(random.random((5, 5)), np.ones((6, 7)))
+    smooth = ndimage.gaussian_filter(
+        blocks + random.random(blocks.shape) * (seed % 3) / 9, seed % 3
+    )
+    image = (smooth / smooth.max() * np.iinfo(dtype).max).astype(dtype)
+    tree = ncdx.create("tree", "sieve", mode=mode, connectivity=connectivity).build(image)
+    regions = (tree.pixels(node).tobytes() for node in range(len(tree.area)))
+    ours = set(zip(tree.area, tree.amplitude, regions, strict=True))
+    assert ours == granules_by_filtering(image, mode, connectivity)
 
 
 @pytest.mark.parametrize("mode", "MN")

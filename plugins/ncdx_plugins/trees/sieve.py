@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from ncdx.interfaces import FeatureTree, Signal, Tree, param
 
 
@@ -17,7 +15,6 @@ class Sieve(FeatureTree):
     connectivity: Literal[4, 8] = param(4, "the neighbours of a pixel")
 
     def build(self, image: Signal) -> Tree:
-        from .sieve_kernel import sieve
+        from .sieving import sieve
 
-        parent, area, amplitude, owner = sieve(image, self.connectivity, self.mode == "M")
-        return Tree(parent, area, np.ascontiguousarray(owner), amplitude)
+        return sieve(image, self.connectivity, maxima_first=self.mode == "M")

@@ -1,0 +1,170 @@
+"""Whole matrices, against plain loops and other packages."""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import ncdx
+from ncdx.distance.runtime import Runtime
+from ncdx.distance.views import Views
+from ncdx.distance.method import Method
+
+from . import loops
+from .common import CORES, NCDX, measure, sample, save, seconds, show
+
+
+def _both_ways(xs, ys, compressor, **options):
+    """Seconds through Python; then seconds and gigabytes through the command line."""
+    ncdx.pairwise_distances(xs[:2], compressor=compressor)  # loads the kernels
+    python = seconds(ncdx.pairwise_distances, xs, ys, compressor, **options)
+    if xs[0].itemsize > 1:
+        return python, None, None
+    keys = [
+        f"compressor.{key}={value}" for key, value in compressor.params().items() if key == "order"
+    ]
+    keys += [f"distance.{key}={value}" for key, value in options.items()]
+    against = ["--against", save(ys, "y")] if ys else []
+    arguments = (
+        save(xs, "x"),
+        *against,
+        f"compressor={compressor.name}",
+        *keys,
+        "cache.enabled=false",
+    )
+    return python, *measure(NCDX, "matrix", *arguments, "--out", "matrix.npy")[:2]
+
+
+def _ratio_rows(cases, name):
+    for title, xs, ys, order in cases:
+        ppm = ncdx.create("compressor", "ppm", order=order).settle(
+            [each.ravel() for each in ys or xs]
+        )
+        pairs = len(xs) * len(ys) if ys else len(xs) * (len(xs) - 1) // 2
+        peer = loops.loop_seconds(loops.ppmd(ppm.order), xs, ys or xs, pairs)
+        python, command, gigabytes = _both_ways(
+            xs, ys, ppm if name == "ppm" else ncdx.create("compressor", name)
+        )
+        by_command = [f"{peer / command:.0f}x", f"{gigabytes:.2f}"] if command else ["", ""]
+        yield (
+            title,
+            ppm.order,
+            f"{pairs:,}",
+            f"{peer:,.1f}",
+            f"{python:.2f}",
+            f"{peer / python:.0f}x",
+            *by_command,
+        )
+
+
+_HEADER = ["data", "order", "pairs", "pyppmd loop, s", "Python, s", "Python", "command", "GB"]
+
+
+def ppm(data):
+    eth80 = sample(data.eth80.items, 1492)
+    trees = (
+        Views(Method(tree=ncdx.create("tree", "sieve")).resolved(True), eth80[:600], Runtime())
+        .signals()
+        .items
+    )
+    genomes = ncdx.load(data.folder / "mammals34").items
+    cases = [
+        ("400 ETH-80 photos", eth80[:400], None, "auto"),
+        ("1,492 ETH-80 photos", eth80, None, "auto"),
+        ("1,492 ETH-80 photos", eth80, None, 3),
+        ("1,000 BSDS crops, 128x128", data.crops(1000), None, "auto"),
+        ("R8, test by train", *data.r8, "auto"),
+        ("5,000 MNIST digits", data.mnist.items, None, "auto"),
+        ("600 sieve strings, 16-bit", trees, None, "auto"),
+        ("34 genomes", genomes, None, "auto"),
+    ]
+    show("ppm", _HEADER, _ratio_rows(cases, "ppm"))
+    rows = []
+    for title, stored in (("1,492 ETH-80 photos", eth80), ("5,485 R8 texts", data.r8[1])):
+        model = ncdx.NCDClassifier("ppm").fit(stored, np.arange(len(stored)) % 2)
+        first, later = (seconds(model.predict, [query[1:]]) for query in stored[:2])
+        peer = loops.loop_seconds(
+            loops.ppmd(model.model_.method.compressor.order), stored, stored, len(stored)
+        )
+        rows.append([title, f"{peer:.2f}", f"{peer / first:.1f}x", f"{peer / later:.0f}x"])
+    show(
+        "One query to a fitted NCDClassifier, with ppm",
+        ["stored", "pyppmd loop, s", "first query", "later queries"],
+        rows,
+    )
+
+
+def ppm2d(data):
+    cases = [
+        ("400 ORL faces", ncdx.load(data.folder / "orl").items, None, 2),
+        ("666 KTH-TIPS textures", ncdx.load(data.folder / "kth-tips").items, None, 2),
+        ("1,680 ETH-80 photos", data.eth80.items, None, 2),
+        ("2,000 MNIST digits", sample(data.mnist.items, 2000), None, 2),
+    ]
+    show("ppm2d", _HEADER, _ratio_rows(cases, "ppm2d"))
+
+
+def libraries(data):
+    """Each matrix is sized to take about five seconds."""
+    rows = []
+    for name, compress in (loops.STRINGS | loops.IMAGES).items():
+        images = name in loops.IMAGES
+        large = data.crops(500, 96) if name == "zlib" else data.eth80.items
+        for title, items in (
+            ("digits", data.mnist.items) if images else ("R8 texts", data.r8[1]),
+            ("photos", large),
+        ):
+            per_call = loops.loop_seconds(compress, items, items, 1, images)
+            chosen = sample(items, int((5 / per_call) ** 0.5))
+            peer = loops.loop_seconds(
+                compress, chosen, chosen, len(chosen) * (len(chosen) - 1), images
+            )
+            python, command, _ = _both_ways(chosen, None, ncdx.create("compressor", name))
+            rows.append(
+                [
+                    name,
+                    f"{len(chosen)} {title}",
+                    f"{peer:.1f}",
+                    f"{peer / python:.2f}x",
+                    f"{peer / command:.2f}x",
+                ]
+            )
+    show(
+        "Library compressors", ["compressor", "data", "parallel loop, s", "Python", "command"], rows
+    )
+
+
+def peers(data):
+    texts, uv = sample(data.r8[1], 1000), (sys.executable, "-m", "uv")
+    measure(*uv, "venv", "--python", sys.executable, "peers")
+    measure(
+        *uv,
+        "pip",
+        "install",
+        "--python",
+        "peers",
+        "damicore-distance",
+        "damicore-normalizer",
+        "npc-gzip",
+        "textdistance",
+    )
+    found = json.loads(
+        measure("peers/bin/python", Path(__file__).with_name("peers.py"), save(texts, "texts"))[2]
+    )
+    zlib = ncdx.create("compressor", "zlib")
+    python, command, _ = _both_ways(texts, sample(data.r8[0], 1000), zlib, order="forward")
+    default = seconds(ncdx.pairwise_distances, texts, sample(data.r8[0], 1000))
+    rows = [
+        [
+            name,
+            f"{each * 1e6:.1f}",
+            *(f"{each * 1e6 / ours:.1f}x" for ours in (python, command, default)),
+        ]
+        for name, each in found.items()
+    ]
+    show(
+        f"Other packages, on 1,000 R8 texts and {CORES} cores",
+        ["package", "µs a pair", "zlib, Python", "zlib, command", "ppm, Python"],
+        rows,
+    )
