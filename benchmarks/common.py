@@ -71,18 +71,23 @@ def seconds(function, *arguments, repeat=1, **options):
     return best
 
 
+# A child starts with its parent's peak memory, so a small process stands between them.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:])
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6)
+sys.exit(status)
+"""
+
+
 def measure(*command):
     """A process's wall seconds, peak gigabytes and standard output."""
-    start = time.perf_counter()
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-        process = subprocess.Popen(list(map(str, command)), stdout=out, stderr=err)
-        _, status, usage = os.wait4(process.pid, 0)
-        elapsed, process.returncode = time.perf_counter() - start, status
-        out.seek(0)
-        err.seek(0)
-        if status:
-            raise SystemExit(f"{command} failed:\n{err.read()}")
-        return elapsed, usage.ru_maxrss / 1e6, out.read()
+    done = subprocess.run([sys.executable, "-c", _LAUNCHER, *map(str, command)], capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(f"{command} failed:\n{done.stderr}")
+    out, _, figures = done.stdout.rstrip().rpartition("\n")
+    return *map(float, figures.split()), out
 
 
 def run(*keys):
