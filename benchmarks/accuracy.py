@@ -1,12 +1,13 @@
 """The error rates of `experiment=best` and its rivals, and what the defaults were chosen on."""
 
+from pathlib import Path
+
 import numpy as np
 
 import ncdx
 from ncdx.statistics.errors import mcnemar
 from ncdx.sweep.results import Result
 from ncdx.sweep.summary import mistakes
-from pathlib import Path
 
 from .common import main, run, save, show
 
@@ -26,7 +27,10 @@ def _percent(result, interval=False):
 
 def _against_pixels(title, keys):
     best = _result(*keys, "experiment=best")
-    by_pixels = [_result(*keys, "classifier=pixels", f"classifier.method={method}") for method in ("nn", "svm")]
+    by_pixels = [
+        _result(*keys, "classifier=pixels", f"classifier.method={method}")
+        for method in ("nn", "svm")
+    ]
     rival = min(by_pixels, key=lambda each: each.metrics["error_rate"])
     p_value = mcnemar(mistakes(best), mistakes(rival), np.array(best.columns["unit"]))
     others = [_result(*keys), _result(*keys, "compressor=ppm"), *by_pixels]
@@ -35,14 +39,29 @@ def _against_pixels(title, keys):
 
 def table(data):
     sets = {
-        "ORL, 3 a person": [f"dataset.path={data.folder / 'orl'}", "cv=holdout", "cv.train_per_class=3"],
+        "ORL, 3 a person": [
+            f"dataset.path={data.folder / 'orl'}",
+            "cv=holdout",
+            "cv.train_per_class=3",
+        ],
         "KTH-TIPS, ten folds": [f"dataset.path={data.folder / 'kth-tips'}"],
         "ETH-80, by object": [f"dataset.path={data.folder / 'eth80'}", *BY_OBJECT],
         "MNIST, 100 a class": [f"dataset.path={data.folder / 'mnist5k.npz'}", *HOLDOUT],
-        "Fashion-MNIST, 100 a class": [f"dataset.path={next(data.fashion.glob('t10k-images*'))}", *HOLDOUT],
+        "Fashion-MNIST, 100 a class": [
+            f"dataset.path={next(data.fashion.glob('t10k-images*'))}",
+            *HOLDOUT,
+        ],
         "8x8 digits, ten folds": ["dataset=digits"],
     }
-    header = ["data", "best (95% interval)", "ppm2d 1-NN", "ppm 1-NN", "pixels 1-NN", "pixels SVM", "p"]
+    header = [
+        "data",
+        "best (95% interval)",
+        "ppm2d 1-NN",
+        "ppm 1-NN",
+        "pixels 1-NN",
+        "pixels SVM",
+        "p",
+    ]
     show("Error, %", header, [_against_pixels(title, keys) for title, keys in sets.items()])
 
 
@@ -55,46 +74,125 @@ def photos(data):
         tiles += [photo[at // across * 96 :, at % across * 96 :][:96, :96] for at in places]
         labels += [str(number)] * 6
     eth80 = data.eth80
-    views = [at for at, name in enumerate(eth80.names) if "1-" in name and "-090-" in name.replace("-090.", "")]
+    views = [
+        at
+        for at, name in enumerate(eth80.names)
+        if "1-" in name and "-090-" in name.replace("-090.", "")
+    ]
     kth = ncdx.load(data.folder / "kth-tips")
-    few = [at for label in sorted(set(kth.labels)) for at in np.random.default_rng(0).permutation(np.flatnonzero(np.array(kth.labels) == label))[:12]]
+    few = [
+        at
+        for label in sorted(set(kth.labels))
+        for at in np.random.default_rng(0).permutation(
+            np.flatnonzero(np.array(kth.labels) == label)
+        )[:12]
+    ]
     sets = {
-        "ORL, 3 a person": [f"dataset.path={data.folder / 'orl'}", "cv=holdout", "cv.train_per_class=3"],
-        "KTH-TIPS, 12 a class": [f"dataset.path={save(kth.take(few).items, 'kth', kth.take(few).labels)}", "cv.folds=6"],
-        "ETH-80, 8 objects by view": [f"dataset.path={save(eth80.take(views).items, 'eth', eth80.take(views).labels)}", "cv.folds=2"],
+        "ORL, 3 a person": [
+            f"dataset.path={data.folder / 'orl'}",
+            "cv=holdout",
+            "cv.train_per_class=3",
+        ],
+        "KTH-TIPS, 12 a class": [
+            f"dataset.path={save(kth.take(few).items, 'kth', kth.take(few).labels)}",
+            "cv.folds=6",
+        ],
+        "ETH-80, 8 objects by view": [
+            f"dataset.path={save(eth80.take(views).items, 'eth', eth80.take(views).labels)}",
+            "cv.folds=2",
+        ],
         "Tiles of 30 BSDS photos": [f"dataset.path={save(tiles, 'tiles', labels)}", "cv.folds=6"],
         "textures": ["dataset=textures"],
     }
-    rivals = [["experiment=best"], [], *([f"compressor={name}", f"classifier={how}"] for name in ("bzip2", "ppmd") for how in ("knn", "svm"))]
-    rows = [[title, *(_percent(_result(*keys, *rival)) for rival in rivals)] for title, keys in sets.items()]
-    show("Against other compressors: error, %", ["data", "best", "ppm2d 1-NN", "bzip2 1-NN", "bzip2 SVM", "ppmd 1-NN", "ppmd SVM"], rows)
+    rivals = [
+        ["experiment=best"],
+        [],
+        *(
+            [f"compressor={name}", f"classifier={how}"]
+            for name in ("bzip2", "ppmd")
+            for how in ("knn", "svm")
+        ),
+    ]
+    rows = [
+        [title, *(_percent(_result(*keys, *rival)) for rival in rivals)]
+        for title, keys in sets.items()
+    ]
+    show(
+        "Against other compressors: error, %",
+        ["data", "best", "ppm2d 1-NN", "bzip2 1-NN", "bzip2 SVM", "ppmd 1-NN", "ppmd SVM"],
+        rows,
+    )
 
 
 def kernels(data):
     """The SVM's diagonal and spectrum, cross-validated within training data only."""
     orl, eth80, mnist = ncdx.load(data.folder / "orl"), data.eth80, data.mnist
-    faces = orl.take([at for at, name in enumerate(orl.names) if name.endswith(("/1.pgm", "/2.pgm", "/3.pgm"))])
-    objects = eth80.take([at for at, name in enumerate(eth80.names) if "1-" not in name and name.endswith("-090-045.png")])
+    faces = orl.take(
+        [at for at, name in enumerate(orl.names) if name.endswith(("/1.pgm", "/2.pgm", "/3.pgm"))]
+    )
+    objects = eth80.take(
+        [
+            at
+            for at, name in enumerate(eth80.names)
+            if "1-" not in name and name.endswith("-090-045.png")
+        ]
+    )
     labels = np.array(mnist.labels)
-    digits = mnist.take([at for label in sorted(set(labels)) for at in np.flatnonzero(labels == label)[200:230]])
+    digits = mnist.take(
+        [at for label in sorted(set(labels)) for at in np.flatnonzero(labels == label)[200:230]]
+    )
     sets = {"ORL": (faces, 3), "ETH-80": (objects, 4), "MNIST": (digits, 5)}
-    treatments = [("nearest", "keep"), ("nearest", "clip"), ("nearest", "shift"), ("one", "keep"), ("one", "clip")]
+    treatments = [
+        ("nearest", "keep"),
+        ("nearest", "clip"),
+        ("nearest", "shift"),
+        ("one", "keep"),
+        ("one", "clip"),
+    ]
     rows = []
     for title, (subset, folds) in sets.items():
-        keys = f"dataset.path={save(subset.items, title, subset.labels)}", f"cv.folds={folds}", "classifier=svm"
+        keys = (
+            f"dataset.path={save(subset.items, title, subset.labels)}",
+            f"cv.folds={folds}",
+            "classifier=svm",
+        )
         for compressor in ("ppm2d", "ppm", "bzip2"):
-            results = (_result(*keys, f"compressor={compressor}", f"classifier.diagonal={diagonal}", f"classifier.spectrum={spectrum}") for diagonal, spectrum in treatments)
+            results = (
+                _result(
+                    *keys,
+                    f"compressor={compressor}",
+                    f"classifier.diagonal={diagonal}",
+                    f"classifier.spectrum={spectrum}",
+                )
+                for diagonal, spectrum in treatments
+            )
             rows.append([title, compressor, *map(_percent, results)])
-    rows.append(["mean", "", *(f"{mean:.1f}" for mean in np.array([row[2:] for row in rows], float).mean(axis=0))])
+    rows.append(
+        [
+            "mean",
+            "",
+            *(f"{mean:.1f}" for mean in np.array([row[2:] for row in rows], float).mean(axis=0)),
+        ]
+    )
     show("SVM kernels: error, %", ["data", "compressor", *map(", ".join, treatments)], rows)
 
 
 def strings(data):
     keys = f"dataset.path={data.folder / 'r8'}", "cv=holdout"
     rows = []
-    for title, more in {"ppm 1-NN (the default)": [], "ppm mdl": ["classifier=mdl"], "ppm SVM (best)": ["experiment=best"]}.items():
+    for title, more in {
+        "ppm 1-NN (the default)": [],
+        "ppm mdl": ["classifier=mdl"],
+        "ppm SVM (best)": ["experiment=best"],
+    }.items():
         result = _result(*keys, *more)
-        rows.append([title, _percent(result, interval=True), f"{100 * result.metrics['error_rate_without_duplicates']:.1f}"])
+        rows.append(
+            [
+                title,
+                _percent(result, interval=True),
+                f"{100 * result.metrics['error_rate_without_duplicates']:.1f}",
+            ]
+        )
     show("R8: error, %", ["method", "error (95% interval)", "without duplicates"], rows)
 
 

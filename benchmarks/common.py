@@ -83,7 +83,9 @@ sys.exit(status)
 
 def measure(*command):
     """A process's wall seconds, peak gigabytes and standard output."""
-    done = subprocess.run([sys.executable, "-c", _LAUNCHER, *map(str, command)], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", _LAUNCHER, *map(str, command)], capture_output=True, text=True
+    )
     if done.returncode:
         raise SystemExit(f"{command} failed:\n{done.stderr}")
     out, _, figures = done.stdout.rstrip().rpartition("\n")
@@ -109,10 +111,8 @@ def save(items, name, labels=None):
 
 
 def show(title, header, rows):
-    print(
-        f"### {title}\n\n{Table('', title, header, [list(map(str, row)) for row in rows]).markdown()}",
-        flush=True,
-    )
+    table = Table("", title, header, [list(map(str, row)) for row in rows])
+    print(f"### {title}\n\n{table.markdown()}", flush=True)
 
 
 def main(description, sections):

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 import ncdx
+from ncdx.distance.method import Method
 from ncdx.distance.runtime import Runtime
 from ncdx.distance.views import Views
-from ncdx.distance.method import Method
 
 from . import loops
 from .common import CORES, NCDX, measure, sample, save, seconds, show
@@ -78,7 +78,12 @@ def ppm(data):
         ("5,000 MNIST digits", data.mnist.items, None, "auto"),
         ("600 sieve strings, 16-bit", trees, None, "auto"),
         ("34 genomes", genomes, None, "auto"),
-        ("1,088 pieces of them", [piece for each in genomes for piece in np.array_split(each, 32)], None, 11),
+        (
+            "1,088 pieces of them",
+            [piece for each in genomes for piece in np.array_split(each, 32)],
+            None,
+            11,
+        ),
     ]
     show("ppm", _HEADER, _ratio_rows(cases, "ppm"))
     rows = []

@@ -73,7 +73,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         )
 
     def _runtime(self) -> Runtime:
-        return Runtime(api.local_engine(self.n_jobs), kept=vars(self).setdefault("_kept", {}))
+        self._kept = getattr(self, "_kept", {})
+        return Runtime(api.local_engine(self.n_jobs), kept=self._kept)
 
     def _objects(self, X: Any, reset: bool) -> Any:
         """Check a table of numbers as scikit-learn does; anything else is a sequence of items."""

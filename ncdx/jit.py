@@ -4,12 +4,18 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+int64 = cast(Callable[[Any], int], np.int64)
+uint64 = cast(Callable[[Any], int], np.uint64)
+"""Casts for use inside kernels. An unsigned index is spared the check for being negative."""
 
 
 def kernel(function: Function, **options: Any) -> Function:
@@ -33,6 +39,11 @@ def borrowing_kernel(function: Function) -> Function:
 def inner_kernel(function: Function) -> Function:
     """A borrowing kernel that only other kernels call, and into which it is inlined."""
     return kernel(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+
+
+def slicing_kernel(function: Function) -> Function:
+    """Inlined by numba itself: without reference counts, a real call cannot return a slice."""
+    return cast(Function, numba.njit(inline="always")(function))
 
 
 def _bit_instruction(emit: Callable[[Any, Any, Any], Any]) -> Callable[[Any], int]:

@@ -36,8 +36,9 @@ def _phylip_lines(matrix: Array, rows: Names, columns: Names) -> Iterator[str]:
 
 def _nexus_lines(matrix: Array, rows: Names, columns: Names) -> Iterator[str]:
     names = [quoted(name) for name in rows]
-    yield f"#NEXUS\n\nBEGIN TAXA;\n  DIMENSIONS NTAX={len(rows)};\n  TAXLABELS {' '.join(names)};\nEND;\n\n"
-    yield f"BEGIN DISTANCES;\n  DIMENSIONS NTAX={len(rows)};\n  FORMAT TRIANGLE=BOTH DIAGONAL LABELS;\n  MATRIX\n"
+    dimensions = f"DIMENSIONS NTAX={len(rows)};"
+    yield f"#NEXUS\n\nBEGIN TAXA;\n  {dimensions}\n  TAXLABELS {' '.join(names)};\nEND;\n\n"
+    yield f"BEGIN DISTANCES;\n  {dimensions}\n  FORMAT TRIANGLE=BOTH DIAGONAL LABELS;\n  MATRIX\n"
     for name, row in zip(names, matrix, strict=True):
         yield f"    {name}{_numbers(row, ' ')}\n"
     yield "  ;\nEND;\n"

@@ -62,7 +62,8 @@ def load(path: Path) -> Model:
         header = json.loads(arrays["header"].tobytes())
         if header["format"] > FORMAT:
             raise NcdxError(
-                f"its format is {header['format']}, and this ncdx reads up to {FORMAT}: upgrade ncdx"
+                f"its format is {header['format']}, and this ncdx reads up to {FORMAT}: "
+                "upgrade ncdx"
             )
         return _model(header, arrays)
     except NcdxError as error:
@@ -76,7 +77,8 @@ def load(path: Path) -> Model:
 def _describe(component: Component) -> dict[str, Any]:
     if component.name not in registry().entries[component.kind]:
         raise NcdxError(
-            f"the {component.kind} '{component.name}' is in no plugin, so a saved model could not find it"
+            f"the {component.kind} '{component.name}' is in no plugin, "
+            "so a saved model could not find it"
         )
     return {
         "kind": component.kind,
@@ -136,7 +138,7 @@ def _model(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> Model:
 
 
 def _flattened(name: str, items: Sequence[Array]) -> dict[str, Array]:
-    """All the values in one array; and for each item its bytes a value, then its shape, -1 padded."""
+    """All values in one array; and for each item its bytes a value, then its shape, -1 padded."""
     layout = [(item.itemsize, *item.shape, -1, -1)[:4] for item in items]
     return {name: np.concatenate(items, axis=None), f"{name}.layout": np.array(layout, np.int64)}
 

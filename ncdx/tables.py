@@ -33,7 +33,7 @@ def csv_text(rows: Iterable[Iterable[Any]]) -> str:
 
 
 def one_line(text: str) -> str:
-    """Control characters spelt out, so that a name can neither break a table nor drive a terminal."""
+    """Control characters spelt out, so that a name cannot break a table or drive a terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
 
 

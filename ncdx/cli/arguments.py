@@ -40,7 +40,7 @@ class Parser(argparse.ArgumentParser):
     def parse_with_keys(
         self, arguments: Sequence[str], least: int, most: int | None = None
     ) -> argparse.Namespace:
-        """Adds `paths` and `overrides`. A word that exists as a path is one, even with an = in it."""
+        """Adds `paths` and `overrides`. A word that exists as a path is one, even with an =."""
         self.add_argument("words", nargs="*", help=argparse.SUPPRESS)
         self.add_plugin_flag()
         parsed = self.parse_intermixed_args(arguments)

@@ -17,5 +17,6 @@ def main(arguments: Sequence[str]) -> None:
     entries, size = cache.usage()
     cache.close()
     print(
-        f"{cache.path}: {entries:,} entries, {size / 1e6:,.1f} MB (cache.max_gb caps it; {CacheSettings().max_gb:g} by default)"
+        f"{cache.path}: {entries:,} entries, {size / 1e6:,.1f} MB (cache.max_gb caps it; "
+        f"{CacheSettings().max_gb:g} by default)"
     )

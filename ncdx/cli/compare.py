@@ -15,7 +15,7 @@ from .arguments import Parser, output_path
 from .printing import print_summary
 
 log = logging.getLogger(__name__)
-RUNS_HELP = "an MLflow run's id or name, or an output folder; a sweep means its jobs. By default, the newest"
+RUNS_HELP = "an MLflow run's id or name, or an output folder; by default, the newest run or sweep"
 
 
 def main(arguments: Sequence[str]) -> None:

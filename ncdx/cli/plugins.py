@@ -33,7 +33,8 @@ def main(arguments: Sequence[str]) -> None:
             parsed.name, parsed.kind or parser.error("new needs --kind"), Path(parsed.dir)
         )
         print(
-            f"Wrote {folder}. Next:\n  uv pip install -e {folder}    (or pip install -e)\n  pytest {folder}"
+            f"Wrote {folder}. Next:\n  uv pip install -e {folder}    (or pip install -e)\n  pytest "
+            f"{folder}"
         )
         return
     entries = registry().entries

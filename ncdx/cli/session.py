@@ -29,7 +29,7 @@ DISTANCE_AXES = (
 
 
 def all_settings(overrides: Sequence[str], axes: Sequence[str]) -> list[Settings]:
-    """One for each job that the keys ask for. A key outside `axes` would do nothing, so is refused."""
+    """One for each job that the keys ask for. A key outside `axes` is refused."""
     expansion = Expansion(Composer(parse_arguments([])), ["dataset=files", *overrides])
     for key in (override.lstrip("+").partition("=")[0] for override in overrides):
         if key.partition(".")[0] not in axes or key in ("dataset", "dataset.path"):

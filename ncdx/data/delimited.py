@@ -118,7 +118,8 @@ def _under_header(path: Path, roles: tuple[str, ...], header: list[str], rows: l
     for line, cells in rows:
         if any(cells[width:]):
             raise NcdxError(
-                f"{path}: line {line} has more cells than the header; quote any that holds the separator"
+                f"{path}: line {line} has more cells than the header; "
+                "quote any that holds the separator"
             )
     return Table(roles, [row for row in rows if row[1] != header], [])
 

@@ -10,8 +10,8 @@ from ncdx.interfaces import Array, Dataset
 
 def content_order(data: Dataset) -> Array:
     """The items in an order that does not depend on file names. Copies go by label, then name."""
-    content = data.digests or digests(data.items)
-    return np.lexsort((data.names, data.labels or data.names, content))
+    keys = data.names, data.labels or data.names, data.digests or digests(data.items)
+    return np.lexsort([np.asarray(key) for key in keys])
 
 
 def copies(data: Dataset) -> Array:

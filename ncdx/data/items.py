@@ -57,7 +57,8 @@ def _as_array(item: Any) -> Array:
     array = np.asarray(item)
     if array.dtype.kind not in "biuf":
         raise NcdxError(
-            f"an item is an array, a PIL image, bytes, str or a Path, not {type(item).__name__} of {array.dtype}"
+            "an item is an array, a PIL image, bytes, str or a Path, "
+            f"not {type(item).__name__} of {array.dtype}"
         )
     if not array.size or not 1 <= array.ndim <= 3 or (array.ndim == 3 and array.shape[2] > 4):
         raise NcdxError(f"an array of shape {array.shape} is neither a string nor an image")

@@ -56,7 +56,7 @@ def stream(grid: Grid, order: str, nearest: Nearest) -> None:
     column_batches = row_batches if grid.mirrored else grid.cut(columns, [np.arange(len(columns))])
     done = np.zeros((len(row_batches), len(column_batches)), bool)
     family = digest("nearest", grid.pairing.family())
-    layout = f"{order} {nearest.k} {grid.mirrored} {[len(batch) for batch in row_batches + column_batches]}"
+    layout = str((order, nearest.k, grid.mirrored, list(map(len, row_batches + column_batches))))
     offsets = "" if nearest.offsets is None else nearest.offsets
     key = digest(
         layout, rows.digests, columns.digests, nearest.row_groups, nearest.column_groups, offsets

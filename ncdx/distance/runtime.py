@@ -63,5 +63,6 @@ def require_memory(needed: float, job: str, advice: str) -> None:
     available = psutil.virtual_memory().available
     if needed > available:
         raise NcdxError(
-            f"{job} needs about {needed / 1e9:,.1f} GB of memory and {available / 1e9:,.1f} GB is free: {advice}"
+            f"{job} needs about {needed / 1e9:,.1f} GB of memory and {available / 1e9:,.1f} GB is "
+            f"free: {advice}"
         )

@@ -198,9 +198,7 @@ class _Batches:
 
 
 def _keep(kept: dict[str, Any], key: str, future: Any) -> None:
-    if not future.cancelled() and not future.exception():
-        if (
-            sum(batch.nbytes for batch in list(kept.values())) + future.result().nbytes
-            < _KEPT_BYTES
-        ):
-            kept[key] = future.result()
+    if future.cancelled() or future.exception():
+        return
+    if sum(batch.nbytes for batch in [*kept.values(), future.result()]) < _KEPT_BYTES:
+        kept[key] = future.result()

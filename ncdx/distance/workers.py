@@ -23,7 +23,7 @@ def cores() -> int:
 
 
 class Workers:
-    """Runs functions at once, in the calling thread. An argument may be an earlier call's future."""
+    """Runs functions at once, in this thread. An argument may be an earlier call's future."""
 
     count = 1
 

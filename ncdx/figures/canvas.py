@@ -85,23 +85,15 @@ def heat_map(
         image = axes.imshow(np.ma.masked_invalid(values), cmap=colours, aspect="auto")
         drawing.colorbar(image, ax=axes)
         drawing.suptitle(title)
-        axes.set_yticks(*((range(len(names[0])), names[0]) if labelled else ([],)))
-        axes.set_xticks(*((range(len(names[1])), names[1]) if labelled else ([],)))
+        for axis, side in zip((axes.yaxis, axes.xaxis), names, strict=True):
+            axis.set_ticks(range(len(side)) if labelled else [], side if labelled else None)
         for label in axes.get_xticklabels():
             label.set(rotation=45, ha="right", rotation_mode="anchor")
-        dark = (
-            image.to_rgba(np.ma.masked_invalid(values))[..., :3].mean(axis=2) < 0.5
-            if cells
-            else None
-        )
         for row, texts in enumerate(cells or ()):
+            dark = image.to_rgba(values[row])[:, :3].mean(axis=1) < 0.5
             for column, text in enumerate(texts):
-                if text and dark is not None:
-                    colour = (
-                        "white"
-                        if dark[row, column] and np.isfinite(values[row, column])
-                        else "black"
-                    )
+                colour = "white" if dark[column] and np.isfinite(values[row, column]) else "black"
+                if text:
                     axes.text(
                         column, row, text, ha="center", va="center", color=colour, in_layout=False
                     )

@@ -1,4 +1,4 @@
-"""A tree, the image at its scales, and the subtree that a mask picks (Lan and Harvey, Fig. 5, 10)."""
+"""A tree, its image at several scales, and a mask's subtree (Lan and Harvey, Fig. 5, 10)."""
 
 from pathlib import Path
 
@@ -19,11 +19,10 @@ def at_scale(tree: Tree, area: int) -> Array:
 
 
 def draw_tree(path: Path, image: Signal, tree: Tree, title: str) -> None:
-    scales = (
-        [] if tree.amplitude is None else np.unique(np.geomspace(1, image.size, 7)[1:5].astype(int))
-    )
+    areas = sorted({int(area) for area in np.geomspace(1, image.size, 7)[1:5]})
+    scales = [] if tree.amplitude is None else areas
     with figure(path, 11, 6.5) as drawing:
-        top, bottom = drawing.subfigures(2, height_ratios=[1, 1.7])
+        top, bottom = drawing.subfigures(2, squeeze=False, height_ratios=[1, 1.7]).flat
         first, *others = top.subplots(1, 1 + len(scales), squeeze=False)[0]
         show_image(first, image, "image")
         for axes, area in zip(others, scales, strict=True):
@@ -37,7 +36,7 @@ def draw_subtree(path: Path, image: Signal, mask: Array, tree: Tree) -> None:
     node = best_node(tree, mask)
     region = tree.pixels(node)
     with figure(path, 11, 6.5) as drawing:
-        top, bottom = drawing.subfigures(2, height_ratios=[1, 1.5])
+        top, bottom = drawing.subfigures(2, squeeze=False, height_ratios=[1, 1.5]).flat
         error = np.sum(region ^ mask) / (region.sum() + mask.sum())
         views = {"image": True, "mask": mask, f"best node (XOR error {error:.3f})": region}
         for axes, (title, shown) in zip(top.subplots(1, 3), views.items(), strict=True):

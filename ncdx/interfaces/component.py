@@ -2,6 +2,7 @@
 
 import sys
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cache
 from importlib.metadata import version
@@ -14,7 +15,7 @@ from ncdx.errors import NcdxError, unknown
 from .parameters import checked
 
 _library_version = cache(version)
-parameter_types = cache(get_type_hints)
+parameter_types: Callable[[type], dict[str, Any]] = cache(get_type_hints)
 
 
 @dataclass(frozen=True)

@@ -73,9 +73,9 @@ def _convert(value: Any, hint: Any, low: float | None, high: float | None) -> An
         return tuple(_convert(each, arguments[0], low, high) for each in values)
     elif hint in (int, float):
         is_number = isinstance(value, Integral if hint is int else Real)
-        if is_number and not isinstance(value, bool) and math.isfinite(value):
-            if (low is None or value >= low) and (high is None or value <= high):
-                return hint(value)
+        is_finite = is_number and not isinstance(value, bool) and math.isfinite(value)
+        if is_finite and (low is None or value >= low) and (high is None or value <= high):
+            return hint(value)
     elif hint is str and isinstance(value, os.PathLike):
         return os.fspath(value)
     elif hint is Any or isinstance(value, origin or hint):

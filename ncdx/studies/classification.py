@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 import numpy as np
 
@@ -85,9 +86,7 @@ class Classification(Study):
         spaces = Counter(result.space for result in results)
         outcome = _scored(job, population, spaces.most_common(1)[0][0], tested, predicted, folds)
         for key in results[0].scalars:
-            outcome.metrics[key] = float(
-                np.mean([result.scalars.get(key, np.nan) for result in results])
-            )
+            outcome.metrics[key] = fmean(float(each.scalars.get(key, np.nan)) for each in results)
         ks = sorted(set.intersection(*(set(result.by_k) for result in results)))
         if ks:
             rates = [

@@ -55,7 +55,8 @@ class KFold(Scheme):
             )
         if (units := population.units.max() + 1) < self.folds:
             raise NcdxError(
-                f"{units} groups of items cannot fill {self.folds} folds: lower cv.folds, or use cv=loo"
+                f"{units} groups of items cannot fill {self.folds} folds: lower cv.folds, "
+                "or use cv=loo"
             )
         return deal(population.labels[order], population.units[order], self.folds, seed)[
             np.argsort(order)
@@ -83,7 +84,8 @@ class ByGroup(Scheme):
         groups, labels, units = population.data.groups, population.labels, population.units
         if groups is None:
             raise NcdxError(
-                "cv=group needs groups: set dataset.group=PATTERN, or give the manifest a group column"
+                "cv=group needs groups: set dataset.group=PATTERN, "
+                "or give the manifest a group column"
             )
         nested = len(set(zip(units, labels, strict=True))) == units.max() + 1
         fold_of: dict[int, int] = {}

@@ -33,11 +33,9 @@ def near_duplicates(space: Space, order: Array, threshold: float) -> list[NearDu
     floor = (own[:, None] + own[positions]) / 2
     span = np.maximum((unrelated[:, None] + unrelated[positions]) / 2 - floor, 1e-9)
     scores = np.maximum(0, (distances - floor) / span)
-    found = {
-        tuple(sorted((int(order[row]), int(order[positions[row, rank]])))): (
-            scores[row, rank],
-            distances[row, rank],
-        )
-        for row, rank in zip(*np.nonzero(scores <= threshold), strict=True)
-    }
-    return sorted(NearDuplicate(*map(float, values), *pair) for pair, values in found.items())  # type: ignore[call-arg]
+    found = set()
+    for row, rank in np.argwhere(scores <= threshold):
+        pair = sorted(order[[row, positions[row, rank]]].tolist())
+        found.add(NearDuplicate(float(scores[row, rank]), float(distances[row, rank]), *pair))
+    # With distance.order=forward, a pair has a score from either side.
+    return sorted({each[2:]: each for each in sorted(found, reverse=True)}.values())

@@ -33,7 +33,8 @@ class Population:
     def classes(self) -> list[str]:
         if self.data.labels is None:
             raise NcdxError(
-                "the data has no labels: use a folder for each class, or a manifest with a label column"
+                "the data has no labels: use a folder for each class, "
+                "or a manifest with a label column"
             )
         return sorted(set(self.data.labels), key=lambda label: (natural(label), label))
 

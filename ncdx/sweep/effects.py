@@ -10,7 +10,7 @@ from .results import Result
 
 
 def effects(results: Sequence[Result]) -> Table:
-    """Each option is set against the axis's first, over the pairs of jobs that differ in nothing else.
+    """Each option against the axis's first, over the pairs of jobs that differ in nothing else.
 
     A plain mean would mislead whenever the sweep is not a full grid.
     """

@@ -44,8 +44,8 @@ def draw_overview(results: Sequence[Result], summary: Summary, folder: Path) -> 
         )
 
 
-def _style(number: int) -> dict[str, Any]:
-    return {"color": f"C{number}", "marker": "os^vDx"[number // 10 % 6], "markersize": 4}
+def _style(number: int, size: int = 4) -> dict[str, Any]:
+    return {"color": f"C{number}", "marker": "os^vDx"[number // 10 % 6], "markersize": size}
 
 
 def _ranking(path: Path, results: Sequence[Result]) -> None:
@@ -76,7 +76,7 @@ def _error_against_time(path: Path, results: Sequence[Result]) -> None:
                 each.metrics["error_rate"],
                 linestyle="",
                 label=short(each.name),
-                **_style(number) | {"markersize": 7},
+                **_style(number, size=7),
             )
         axes.set(
             xlabel="seconds, with whatever was already cached", ylabel="error rate", xlim=(0, None)

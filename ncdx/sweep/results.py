@@ -51,5 +51,6 @@ class Result:
         except (ValueError, TypeError, KeyError, AttributeError):
             raise NcdxError(f"{folder / FILE}: damaged, or not an ncdx result") from None
         raise NcdxError(
-            f"{folder / FILE}: its format is {version}, and this ncdx reads up to {FORMAT}: upgrade ncdx"
+            f"{folder / FILE}: its format is {version}, and this ncdx reads up to {FORMAT}: "
+            "upgrade ncdx"
         )

@@ -138,7 +138,7 @@ class Tracker:
             source = result.params.get("dataset.path", result.params["dataset"])
             data = Dataset(source[-400:], result.data_digest, "local", json.dumps({"uri": source}))
             self._client.log_inputs(run, [DatasetInput(data, [])])
-            series = {
+            series: dict[str, Any] = {
                 name: result.curves[name]
                 for name in ("fold_error_rate", "error_by_k")
                 if name in result.curves
@@ -237,14 +237,14 @@ class Tracker:
         from mlflow.entities import Metric, Param
 
         now = int(time.time() * 1000)
-        points = [Metric(_key(name), value, now, 0) for name, value in metrics.items()]  # type: ignore[no-untyped-call]
+        points = [Metric(_key(name), value, now, 0) for name, value in metrics.items()]
         for name, curve in series.items():
             points += [
                 Metric(name, y, now, int(x)) for x, y in zip(curve["x"], curve["y"], strict=True)
-            ]  # type: ignore[no-untyped-call]
+            ]
         self._client.log_batch(
             run, points, [Param(_key(name), value[:6000]) for name, value in params.items()]
-        )  # type: ignore[no-untyped-call]
+        )
 
     def _probe(self) -> None:
         """Any answer will do. MLflow's own client would wait minutes on a silent server."""
@@ -256,7 +256,8 @@ class Tracker:
             pass  # MLflow may have been given certificates of its own
         except requests.RequestException:
             raise NcdxError(
-                f"the MLflow server {_without_password(self.uri)} (MLFLOW_TRACKING_URI) does not answer"
+                f"the MLflow server {_without_password(self.uri)} (MLFLOW_TRACKING_URI) does not "
+                "answer"
             ) from None
 
     def _lock(self) -> AbstractContextManager[Any]:

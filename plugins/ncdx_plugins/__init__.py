@@ -65,4 +65,4 @@ def ncdx_preprocessors() -> Components:
 
 @hookimpl
 def ncdx_transforms() -> Components:
-    return [*spatial.TRANSFORMS, *intensity.TRANSFORMS]
+    return spatial.TRANSFORMS + intensity.TRANSFORMS

@@ -16,10 +16,12 @@ pytestmark = pytest.mark.skipif(
 )
 VALUES_BESIDE = """name => {
     const box = element => element.getBoundingClientRect();
-    const label = box([...document.querySelectorAll("a")].find(each => each.innerText.trim() === name));
+    const links = [...document.querySelectorAll("a")];
+    const label = box(links.find(each => each.innerText.trim() === name));
     const middle = label.top + label.height / 2;
     return [...document.querySelectorAll("[role=row] > *")]
-        .filter(cell => box(cell).left > label.right && box(cell).top < middle && middle < box(cell).bottom)
+        .filter(cell => box(cell).left > label.right)
+        .filter(cell => box(cell).top < middle && middle < box(cell).bottom)
         .map(cell => cell.innerText.trim());
 }"""
 expect.set_options(timeout=60_000)

@@ -125,7 +125,8 @@ def test_a_script_needs_no_main_guard_and_touches_nothing(tmp_path):
         "items = [numpy.random.default_rng(seed).bytes(3000) for seed in range(50)]\n"
         "def where(data): return zlib.compress(data) + bytes(os.getpid() != parent)\n"
         "parent = os.getpid()\n"
-        "pooled, alone = (ncdx.pairwise_distances(items, compressor=where, n_jobs=n) for n in (2, 1))\n"
+        "pooled, alone = (ncdx.pairwise_distances(items, compressor=where, n_jobs=n) for n in (2, "
+        "1))\n"
         "assert not numpy.array_equal(pooled, alone) and numpy.allclose(pooled, alone, atol=0.01)\n"
         "assert not {'hydra', 'mlflow', 'sklearn'} & set(sys.modules)\n"
     )

@@ -35,7 +35,7 @@ class Ppm(CountingCompressor):
         starts = (np.cumsum(lengths) - lengths)[lengths > 0]
 
         def contexts() -> Iterator[Array]:
-            column = symbols.astype(np.uint16 if symbols.itemsize == 1 else np.uint32)
+            column: Array = symbols.astype(np.uint16 if symbols.itemsize == 1 else np.uint32)
             column += 1  # 0 is the start symbol
             for _ in range(self._order(signals)):
                 column = np.roll(column, 1)

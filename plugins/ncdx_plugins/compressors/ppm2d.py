@@ -175,7 +175,8 @@ def _offset(neighbour: str) -> tuple[int, int]:
     found = re.fullmatch(r"(W|N|NW|NE)([1-9]?)", neighbour.upper())
     if not found:
         raise NcdxError(
-            f"compressor.template: '{neighbour}' is not W, N, NW or NE, with an optional distance of 1 to 9"
+            f"compressor.template: '{neighbour}' is not W, N, NW or NE, "
+            "with an optional distance of 1 to 9"
         )
     (down, right), distance = _NEIGHBOURS[found[1]], int(found[2] or 1)
     return down * distance, right * distance
@@ -187,7 +188,7 @@ def _shrunk(image: Signal, side: int) -> Signal:
 
 
 def _by_shape(images: Sequence[Signal], owners: Array) -> list[tuple[Array, Array]]:
-    """Images of one shape as one stack, with the channel last, so that NumPy works on many at once."""
+    """Images of one shape as one stack, channel last, so that NumPy works on many at once."""
     members: dict[tuple[int, ...], list[int]] = {}
     for at, image in enumerate(images):
         members.setdefault(image.shape[:2], []).append(at)

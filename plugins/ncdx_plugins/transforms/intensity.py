@@ -99,4 +99,4 @@ class JpegLoss(Transform):
         return pixels.like(np.asarray(Image.open(file)) * _level(image), image)
 
 
-TRANSFORMS = [IntensityShift, Contrast, Noise, Watermark, Blur, JpegLoss]
+TRANSFORMS: list[type[Transform]] = [IntensityShift, Contrast, Noise, Watermark, Blur, JpegLoss]

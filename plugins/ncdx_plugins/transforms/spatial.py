@@ -111,4 +111,14 @@ class Scaling(Transform):
         return pixels.rescale(image, 1 - self.by)
 
 
-TRANSFORMS = [Original, DownShift, LeftShift, Rot90, Rot180, Rot270, ReflectX, ReflectY, Scaling]
+TRANSFORMS: list[type[Transform]] = [
+    Original,
+    DownShift,
+    LeftShift,
+    Rot90,
+    Rot180,
+    Rot270,
+    ReflectX,
+    ReflectY,
+    Scaling,
+]

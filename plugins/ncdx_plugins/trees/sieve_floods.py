@@ -6,10 +6,8 @@ keeps a large image's work in the processor's cache.
 
 from typing import NamedTuple
 
-import numpy as np
-
 from ncdx.interfaces import Array
-from ncdx.jit import borrowing_kernel, inner_kernel, prefetch
+from ncdx.jit import borrowing_kernel, inner_kernel, int64, prefetch, uint64
 
 LARGEST = 48
 """The area up to which extrema are removed here."""
@@ -37,15 +35,15 @@ def flood(
 
     It stops early once it is past `limit`, or is seen to be no extremum.
     """
-    level, at, area, highest, lowest = np.int64(values[seed]), 0, 1, UNSEEN, _NONE_ABOVE
+    level, at, area, highest, lowest = int64(values[seed]), 0, 1, UNSEEN, _NONE_ABOVE
     region[0], values[seed] = seed, UNSEEN
     while at < area <= limit and not (highest > level) & (lowest < level):
-        pixel = np.int64(region[np.uint64(at)])
+        pixel = int64(region[uint64(at)])
         for step in steps:
             # Without branches: whether a neighbour is equal is all but random.
-            near = np.uint64(pixel + step)
-            value = np.int64(values[near])
-            region[np.uint64(area)] = near
+            near = uint64(pixel + step)
+            value = int64(values[near])
+            region[uint64(area)] = near
             area += value == level
             value = UNSEEN if value == level else value
             values[near] = value
@@ -57,12 +55,12 @@ def flood(
 @inner_kernel
 def call_tickets(tickets: Array, turn: int, called: Array) -> tuple[int, int]:
     """Drop the spent tickets, and list those of this turn. Returns how many of each are left."""
-    kept = count = np.uint64(0)
+    kept = count = uint64(0)
     for ticket in tickets:
         due = ticket >> _TURN_SHIFT
         tickets[kept], called[count] = ticket, kept
-        kept, count = kept + np.uint64(due > 0), count + np.uint64(due == turn)
-    return np.int64(kept), np.int64(count)
+        kept, count = kept + uint64(due > 0), count + uint64(due == turn)
+    return int64(kept), int64(count)
 
 
 @borrowing_kernel
@@ -98,7 +96,7 @@ def remove_small_extrema(
                     prefetch(values, coming + row * steps[0])
                     prefetch(forest.top, coming + row * steps[0])
             seed, measured = tickets[called[at]] & _PIXEL, tickets[called[at]] & _MEASURED != 0
-            level = np.int64(values[seed])
+            level = int64(values[seed])
             area, highest, lowest = flood(
                 values, steps, region, seed, turn // 2 if measured else LARGEST
             )

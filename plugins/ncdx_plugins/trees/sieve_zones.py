@@ -11,10 +11,16 @@ bucket, a move refiles that bucket alone, and a pixel is refiled at most once fo
 
 from typing import NamedTuple
 
-import numpy as np
-
 from ncdx.interfaces import Array
-from ncdx.jit import borrowing_kernel, inner_kernel, leading_zeros, lowest_bit, prefetch
+from ncdx.jit import (
+    borrowing_kernel,
+    inner_kernel,
+    int64,
+    leading_zeros,
+    lowest_bit,
+    prefetch,
+    uint64,
+)
 
 from .sieve_floods import Forest
 
@@ -53,14 +59,14 @@ def find(s: Sieving, zone: int) -> int:
     while s.zones[zone, LINK] != zone:
         above = s.zones[s.zones[zone, LINK], LINK]
         s.zones[zone, LINK] = above
-        zone = np.int64(above)
+        zone = int64(above)
     return zone
 
 
 @inner_kernel
 def level_of(s: Sieving, pixel: int) -> int:
-    value = np.int64(s.values[pixel])
-    return value if value >= 0 else np.int64(s.zones[find(s, FIRST_ZONE - value), LEVEL])
+    value = int64(s.values[pixel])
+    return value if value >= 0 else int64(s.zones[find(s, FIRST_ZONE - value), LEVEL])
 
 
 @inner_kernel
@@ -90,7 +96,7 @@ def new_entry(s: Sieving) -> int:
 @inner_kernel
 def file_neighbour(s: Sieving, zone: int, entry: int, pixel: int, level: int) -> None:
     s.entries[entry, PIXEL], s.entries[entry, NEXT] = pixel, entry
-    splice(s, zone, 63 - leading_zeros(np.uint64(level ^ s.zones[zone, LEVEL])), entry)
+    splice(s, zone, 63 - leading_zeros(uint64(level ^ s.zones[zone, LEVEL])), entry)
 
 
 @inner_kernel
@@ -103,16 +109,16 @@ def open_node(s: Sieving, zone: int) -> None:
 @inner_kernel
 def absorb(s: Sieving, zone: int, seed: int) -> None:
     """Take in the flat region at `seed`, which is in no zone, and file what lies round it."""
-    level, node, own = np.int64(s.zones[zone, LEVEL]), s.zones[zone, OPEN], FIRST_ZONE - zone
+    level, node, own = int64(s.zones[zone, LEVEL]), s.zones[zone, OPEN], FIRST_ZONE - zone
     at, area, touching = 0, 1, 0
     s.region[0], s.values[seed], s.marks[seed] = seed, own, own
     while at < area:
-        pixel = s.region[np.uint64(at)]
+        pixel = s.region[uint64(at)]
         for step in s.steps:
             # Without branches: each list takes every neighbour, and keeps it or not.
-            near = np.uint64(pixel + step)
-            value = np.int64(s.values[near])
-            s.region[np.uint64(area)] = s.rim[np.uint64(touching)] = near
+            near = uint64(pixel + step)
+            value = int64(s.values[near])
+            s.region[uint64(area)] = s.rim[uint64(touching)] = near
             area += value == level
             touching += (value != level) & (s.marks[near] != own) & (value != BORDER)
             s.values[near], s.marks[near] = own if value == level else value, own
@@ -121,9 +127,9 @@ def absorb(s: Sieving, zone: int, seed: int) -> None:
         s.forest.up[s.forest.top[pixel]] = node
     s.zones[zone, AREA] += area
     for pixel in s.rim[:touching]:
-        other = level_of(s, np.int64(pixel))
+        other = level_of(s, int64(pixel))
         if other != level:
-            file_neighbour(s, zone, new_entry(s), np.int64(pixel), other)
+            file_neighbour(s, zone, new_entry(s), int64(pixel), other)
 
 
 @inner_kernel
@@ -131,11 +137,11 @@ def merge(s: Sieving, zone: int, other: int) -> None:
     s.zones[other, LINK] = zone
     s.zones[zone, AREA] += s.zones[other, AREA]
     s.forest.up[s.zones[other, OPEN]] = s.zones[zone, OPEN]
-    filled = np.int64(s.zones[other, FILLED])
+    filled = int64(s.zones[other, FILLED])
     while filled:
-        bit = lowest_bit(np.uint64(filled))
+        bit = lowest_bit(uint64(filled))
         filled &= filled - 1
-        splice(s, zone, bit, np.int64(s.buckets[other, bit]))
+        splice(s, zone, bit, int64(s.buckets[other, bit]))
 
 
 @inner_kernel
@@ -143,10 +149,10 @@ def has_neighbour(s: Sieving, zone: int, bits: int) -> bool:
     """Whether any of these buckets holds a pixel that the zone has not since absorbed."""
     bits &= s.zones[zone, FILLED]
     while bits:
-        bit = lowest_bit(np.uint64(bits))
+        bit = lowest_bit(uint64(bits))
         last = s.buckets[zone, bit]
-        first = np.int64(s.entries[last, NEXT])
-        if level_of(s, np.int64(s.entries[first, PIXEL])) != s.zones[zone, LEVEL]:
+        first = int64(s.entries[last, NEXT])
+        if level_of(s, int64(s.entries[first, PIXEL])) != s.zones[zone, LEVEL]:
             return True
         if first == last:
             s.zones[zone, FILLED] ^= 1 << bit
@@ -158,31 +164,31 @@ def has_neighbour(s: Sieving, zone: int, bits: int) -> bool:
 @inner_kernel
 def move(s: Sieving, zone: int) -> None:
     """Remove an extremum: close its granule, and take it to the nearest level round it."""
-    level = np.int64(s.zones[zone, LEVEL])
+    level = int64(s.zones[zone, LEVEL])
     has_neighbour(s, zone, -1)
-    bit = lowest_bit(np.uint64(s.zones[zone, FILLED]))
+    bit = lowest_bit(uint64(s.zones[zone, FILLED]))
     s.zones[zone, FILLED] ^= 1 << bit
     last = s.buckets[zone, bit]
-    first = np.int64(s.entries[last, NEXT])
+    first = int64(s.entries[last, NEXT])
     s.entries[last, NEXT] = -1
     target, entry = 1 << 20, first
     while entry >= 0:
-        pixel = np.int64(s.entries[entry, PIXEL])
+        pixel = int64(s.entries[entry, PIXEL])
         prefetch(s.marks, pixel)
         prefetch(s.forest.top, pixel)
         other = level_of(s, pixel)
         if other != level and abs(other - level) < abs(target - level):
             target = other
-        entry = np.int64(s.entries[entry, NEXT])
+        entry = int64(s.entries[entry, NEXT])
 
     granule = s.zones[zone, OPEN]
     open_node(s, zone)
     s.forest.up[granule], s.forest.area[granule] = s.zones[zone, OPEN], s.zones[zone, AREA]
     s.forest.amplitude[granule], s.zones[zone, LEVEL] = level - target, target
     while first >= 0:
-        entry, pixel = first, np.int64(s.entries[first, PIXEL])
-        first = np.int64(s.entries[entry, NEXT])
-        value = np.int64(s.values[pixel])
+        entry, pixel = first, int64(s.entries[first, PIXEL])
+        first = int64(s.entries[entry, NEXT])
+        value = int64(s.values[pixel])
         if value >= 0:
             if value == target:
                 absorb(s, zone, pixel)
@@ -197,8 +203,8 @@ def move(s: Sieving, zone: int) -> None:
         else:
             # The neighbour may move too, so it must learn that this zone has come closer.
             s.zones[neighbour, TOLD] = granule
-            file_neighbour(s, zone, entry, pixel, np.int64(s.zones[neighbour, LEVEL]))
-            file_neighbour(s, neighbour, new_entry(s), np.int64(s.zones[zone, SEED]), target)
+            file_neighbour(s, zone, entry, pixel, int64(s.zones[neighbour, LEVEL]))
+            file_neighbour(s, neighbour, new_entry(s), int64(s.zones[zone, SEED]), target)
     enqueue(s, zone)
 
 
@@ -215,23 +221,23 @@ def remove_large_extrema(s: Sieving, seeds: Array, maxima_first: bool) -> None:
             )
             s.zones[zone, AREA], s.zones[zone, FILLED], s.zones[zone, TOLD] = 0, 0, -1
             open_node(s, zone)
-            absorb(s, zone, np.int64(seed))
+            absorb(s, zone, int64(seed))
             enqueue(s, zone)
             zone += 1
     for area in range(1, whole):
         for maxima in (maxima_first, not maxima_first):
             ticket = s.queue[area]
             while ticket >= 0:
-                zone, ticket = np.int64(s.tickets[ticket, 0]), s.tickets[ticket, NEXT]
-                coming = np.int64(s.tickets[ticket, 0])
+                zone, ticket = int64(s.tickets[ticket, 0]), s.tickets[ticket, NEXT]
+                coming = int64(s.tickets[ticket, 0])
                 prefetch(s.zones, coming * s.zones.shape[1])
                 prefetch(s.buckets, coming * s.buckets.shape[1])
-                level = np.int64(s.zones[zone, LEVEL])
+                level = int64(s.zones[zone, LEVEL])
                 unchanged = s.zones[zone, LINK] == zone and s.zones[zone, AREA] == area
                 # Where the zone's level has a 0, that bucket's pixels are higher.
                 if unchanged and not has_neighbour(s, zone, ~level if maxima else level):
                     move(s, zone)
-    zone = np.int64(s.tickets[s.queue[whole], 0])
+    zone = int64(s.tickets[s.queue[whole], 0])
     s.forest.area[s.zones[zone, OPEN]], s.forest.amplitude[s.zones[zone, OPEN]] = (
         whole,
         s.zones[zone, LEVEL],

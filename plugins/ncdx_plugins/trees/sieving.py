@@ -14,7 +14,7 @@ def sieve(image: Signal, connectivity: int, maxima_first: bool) -> Tree:
     """The granules are numbered as they are removed, so the root is last."""
     values = np.full(np.add(image.shape, 2), UNSEEN, np.int32)
     values[1:-1, 1:-1] = image
-    steps = tuple(down * values.shape[1] + right for down, right in _NEIGHBOURS[:connectivity])
+    steps = tuple(down * (image.shape[1] + 2) + right for down, right in _NEIGHBOURS[:connectivity])
     pixels, seeds = values.size, _seeds(image, values, connectivity)
     # Sizes are upper bounds; pages that are never touched cost nothing.
     room = pixels + image.size + len(seeds) + 1

@@ -3,10 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ncdx.interfaces import Array
-from ncdx.jit import borrowing_kernel, inner_kernel, lowest_bit, popcount
+from ncdx.jit import (
+    borrowing_kernel,
+    inner_kernel,
+    int64,
+    lowest_bit,
+    popcount,
+    slicing_kernel,
+    uint64,
+)
 
 LABEL_BITS = 32
 
@@ -81,19 +88,19 @@ def group_samples(
 def sum_parts(source: Layer, out: Layer, totals: Array, seen: Array) -> int:
     """Fill `out`'s entries: for each item, the summed counts and the number of its parts."""
     entries = 0
-    one = np.uint64(1)
+    one = uint64(1)
     for node in range(len(out.key)):
         out.start[node] = entries
         for part in out.parts[out.part_start[node] : out.part_start[node + 1]]:
             for entry in range(source.start[part], source.start[part + one]):
                 item = source.item[entry]
-                totals[item] += (np.int64(source.total[entry]) << 32) + 1
-                seen[item >> 6] |= one << np.uint64(item & 63)
+                totals[item] += (int64(source.total[entry]) << 32) + 1
+                seen[item >> 6] |= one << uint64(item & 63)
         for word in range(len(seen)):
             bits = seen[word]
             seen[word] = 0
             while bits:
-                item = np.uint64(word * 64 + lowest_bit(bits))
+                item = uint64(word * 64 + lowest_bit(bits))
                 bits &= bits - one
                 out.item[entries] = item
                 out.total[entries] = totals[item] >> 32
@@ -120,7 +127,7 @@ def match(keys_x: Array, keys_y: Array, shorter_partner: Array, partner: Array) 
     at = 0
     for node in range(len(keys_x)):
         partner[node] = -1
-        shorter = np.int64(shorter_partner[keys_x[node] >> LABEL_BITS])
+        shorter = int64(shorter_partner[keys_x[node] >> LABEL_BITS])
         if shorter >= 0:
             key = shorter << LABEL_BITS | keys_x[node] & ((1 << LABEL_BITS) - 1)
             while at < len(keys_y) and keys_y[at] < key:
@@ -129,7 +136,7 @@ def match(keys_x: Array, keys_y: Array, shorter_partner: Array, partner: Array) 
                 partner[node] = at
 
 
-@njit(inline="always")  # without reference counts, a real call could not return a slice
+@slicing_kernel
 def items_of(layer: Layer, node: int) -> Array:
     return layer.item[layer.start[node] : layer.start[node + 1]]
 
@@ -137,17 +144,17 @@ def items_of(layer: Layer, node: int) -> Array:
 @inner_kernel
 def count_shared(nodes: Join, node: int, below: Join, mirror: bool, work: Scratch) -> None:
     """Set `work.shared`: for each pair of a node's entries, how many parts both have."""
-    xs, ys = items_of(nodes.x, node), items_of(nodes.y, np.int64(nodes.partner[node]))
+    xs, ys = items_of(nodes.x, node), items_of(nodes.y, int64(nodes.partner[node]))
     rows, width = len(xs), len(ys)
     for at in range(rows * width):
         work.shared[at] = 0
     parts = nodes.x.parts[nodes.x.part_start[node] : nodes.x.part_start[node + 1]]
     common = pairs = 0
     for part in parts:
-        other = np.int64(below.partner[part])
+        other = int64(below.partner[part])
         if other >= 0:
             common += 1
-            pairs += len(items_of(below.x, np.int64(part))) * len(items_of(below.y, other))
+            pairs += len(items_of(below.x, int64(part))) * len(items_of(below.y, other))
     for a in range(rows):
         work.place_x[xs[a]] = a
     for b in range(width):
@@ -156,10 +163,10 @@ def count_shared(nodes: Join, node: int, below: Join, mirror: bool, work: Scratc
     by_masks = ((common + 63) // 64) * rows * (width + 16) < 6 * pairs
     bit = 0
     for part in parts:
-        other = np.int64(below.partner[part])
+        other = int64(below.partner[part])
         if other < 0:
             continue
-        part_xs, part_ys = items_of(below.x, np.int64(part)), items_of(below.y, other)
+        part_xs, part_ys = items_of(below.x, int64(part)), items_of(below.y, other)
         if not by_masks:
             for x in part_xs:
                 row = work.shared[work.place_x[x] * width :]
@@ -167,9 +174,9 @@ def count_shared(nodes: Join, node: int, below: Join, mirror: bool, work: Scratc
                     row[work.place_y[y]] += 1
             continue
         for x in part_xs:
-            work.mask_x[work.place_x[x]] |= np.uint64(1) << np.uint64(bit & 63)
+            work.mask_x[work.place_x[x]] |= uint64(1) << uint64(bit & 63)
         for y in part_ys:
-            work.mask_y[work.place_y[y]] |= np.uint64(1) << np.uint64(bit & 63)
+            work.mask_y[work.place_y[y]] |= uint64(1) << uint64(bit & 63)
         bit += 1
         if bit & 63 == 0 or bit == common:
             for a in range(rows):
@@ -186,7 +193,7 @@ def add_gram(
     grams: Join, gram: int, top: bool, mirror: bool, costs: Costs, work: Scratch, change: Array
 ) -> None:
     """Add the change in one gram's cost to every pair that shares it."""
-    other = np.int64(grams.partner[gram])
+    other = int64(grams.partner[gram])
     xs, ys = items_of(grams.x, gram), items_of(grams.y, other)
     counts_x, counts_y = grams.x.total[grams.x.start[gram] :], grams.y.total[grams.y.start[other] :]
     width, own_y = len(ys), work.own_y
@@ -202,7 +209,7 @@ def add_gram(
             shared, merged = work.shared[a * width :], work.merged[xs[a]]
             for b in range(stop):
                 y, both = ys[b], shared[b]
-                row[y] += own + own_y[b] - joined[np.uint64(counts_y[b]) - both]
+                row[y] += own + own_y[b] - joined[uint64(counts_y[b]) - both]
                 merged[y] += both
 
 
@@ -211,7 +218,7 @@ def add_context(
     contexts: Join, node: int, top: bool, mirror: bool, costs: Costs, work: Scratch, change: Array
 ) -> None:
     """Add the change in one context's cost to every pair that shares it."""
-    x, y, other = contexts.x, contexts.y, np.int64(contexts.partner[node])
+    x, y, other = contexts.x, contexts.y, int64(contexts.partner[node])
     xs, ys = items_of(x, node), items_of(y, other)
     counts_y, distinct_y = y.total[y.start[other] :], y.distinct[y.start[other] :]
     width, own_y = len(ys), work.own_y
@@ -224,14 +231,14 @@ def add_context(
         own, stop = by_count[0] - by_distinct[0], a + 1 if mirror else width
         if top:
             for b in range(stop):
-                escapes = by_distinct[np.uint64(distinct_y[b]) - shared[b]]
+                escapes = by_distinct[uint64(distinct_y[b]) - shared[b]]
                 row[ys[b]] += by_count[counts_y[b]] - escapes - own - own_y[b]
         else:
             merged = work.merged[xs[a]]
             for b in range(stop):
                 item = ys[b]
-                escapes = by_distinct[np.uint64(distinct_y[b]) - shared[b]]
-                cost = by_count[np.uint64(counts_y[b]) - merged[item]] - escapes
+                escapes = by_distinct[uint64(distinct_y[b]) - shared[b]]
+                cost = by_count[uint64(counts_y[b]) - merged[item]] - escapes
                 row[item] += cost - own - own_y[b]
                 merged[item] = 0
 
@@ -256,7 +263,7 @@ def add_level(
         if contexts.partner[node] < 0:
             continue
         for part in range(contexts.x.part_start[node], contexts.x.part_start[node + 1]):
-            gram = np.int64(contexts.x.parts[part])
+            gram = int64(contexts.x.parts[part])
             if grams.partner[gram] >= 0:
                 if not top:
                     count_shared(grams, gram, longer, mirror, work)
