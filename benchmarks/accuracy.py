@@ -1,5 +1,6 @@
 """The error rates of `experiment=best` and its rivals, and what the defaults were chosen on."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,9 @@ from ncdx.statistics.errors import mcnemar
 from ncdx.sweep.results import Result
 from ncdx.sweep.summary import mistakes
 
-from .common import main, run, save, show
+from .common import BY_OBJECT, main, run, save, show
 
 HOLDOUT = "cv=holdout", "cv.train_per_class=100", "cv.test_per_class=100"
-BY_OBJECT = "dataset.group=^[^-]+", "cv=group"
 
 
 def _result(*keys):
@@ -74,11 +74,7 @@ def photos(data):
         tiles += [photo[at // across * 96 :, at % across * 96 :][:96, :96] for at in places]
         labels += [str(number)] * 6
     eth80 = data.eth80
-    views = [
-        at
-        for at, name in enumerate(eth80.names)
-        if "1-" in name and "-090-" in name.replace("-090.", "")
-    ]
+    views = [at for at, name in enumerate(eth80.names) if re.search("[a-z]1-090-", name)]
     kth = ncdx.load(data.folder / "kth-tips")
     few = [
         at
@@ -131,17 +127,13 @@ def kernels(data):
         [at for at, name in enumerate(orl.names) if name.endswith(("/1.pgm", "/2.pgm", "/3.pgm"))]
     )
     objects = eth80.take(
-        [
-            at
-            for at, name in enumerate(eth80.names)
-            if "1-" not in name and name.endswith("-090-045.png")
-        ]
+        [at for at, name in enumerate(eth80.names) if re.search("(?<![a-z]1)-090-045", name)]
     )
     labels = np.array(mnist.labels)
     digits = mnist.take(
         [at for label in sorted(set(labels)) for at in np.flatnonzero(labels == label)[200:230]]
     )
-    sets = {"ORL": (faces, 3), "ETH-80": (objects, 4), "MNIST": (digits, 5)}
+    sets = {"ORL": (faces, 3), "ETH-80": (objects, 9), "MNIST": (digits, 5)}
     treatments = [
         ("nearest", "keep"),
         ("nearest", "clip"),

@@ -19,6 +19,7 @@ from ncdx.tables import Table
 
 NCDX = str(Path(sys.executable).with_name("ncdx"))
 CORES = cores()
+BY_OBJECT = ("dataset.group=^[^-]+", "cv=group")
 QUIET = ("output.mlflow=false", "output.figures=false")
 
 

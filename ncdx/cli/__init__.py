@@ -1,5 +1,6 @@
 """The `ncdx` command: a module for each subcommand, imported only when it is called."""
 
+import io
 import logging
 import os
 import sys
@@ -30,6 +31,8 @@ COMMANDS = {
 def main(arguments: Sequence[str] | None = None) -> int:
     command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     _log_to_stderr()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # as in the files, whatever the locale
     try:
         if command in ("-h", "--help", "help"):
             print(_usage())

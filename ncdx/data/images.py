@@ -1,5 +1,6 @@
 """An image file's pixels, as a viewer shows them."""
 
+import logging
 import warnings
 from pathlib import Path
 
@@ -14,38 +15,19 @@ from .levels import to_signal
 from .limits import MAX_PIXELS
 
 SUFFIXES = frozenset(
-    [
-        ".png",
-        ".jpg",
-        ".jpeg",
-        ".jpe",
-        ".jfif",
-        ".bmp",
-        ".gif",
-        ".tif",
-        ".tiff",
-        ".webp",
-        ".avif",
-        ".jp2",
-        ".pbm",
-        ".pgm",
-        ".ppm",
-        ".pnm",
-        ".pfm",
-        ".tga",
-        ".pcx",
-        ".ico",
-        ".qoi",
-        ".heic",
-        ".heif",
-    ]
+    {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif"}
+    | {".jp2", ".pbm", ".pgm", ".ppm", ".pnm", ".pfm", ".tga", ".pcx", ".ico", ".qoi"}
+    | {".heic", ".heif"}  # Pillow cannot read these, but they must be named and not passed over
 )
+
 # Pillow only warns at its limit and fails at twice that; the check below is the one that counts.
 Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 warnings.filterwarnings("ignore", r"Image size \(\d{9,} pixels\) exceeds limit of 250000000")
 warnings.filterwarnings(
     "ignore", "(Corrupt|Possibly corrupt) EXIF|Truncated File Read", module="PIL"
 )
+# libpng says this of every interlaced file, and then decodes it rightly.
+logging.getLogger("imagecodecs").addFilter(lambda record: "Interlace" not in record.getMessage())
 
 
 def is_image_file(path: Path) -> bool:

@@ -215,6 +215,8 @@ def _scored(
             notices.append(
                 "the split has items of one group on both sides, which flatters the error rate"
             )
+    if job.cv and job.cv.crossed and len(set(data.splits or ())) > 1:
+        notices.append("the data's own train/test split was not used: cv=holdout uses it")
     if are_images(data.items):
         intensities = np.array([item.mean() for item in space.views.items])
         cue_metrics, cue_notices = trivial_cues(population, intensities)

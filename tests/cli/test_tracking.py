@@ -12,7 +12,7 @@ from ncdx.sweep.tracking import environment
 from tests.helpers import NCDX, QUIET, free_port, run_process, save_images, serving, stripes
 
 SWEEP = "dataset.path=data", "compressor=ppm,zlib", "output.figures=false"
-FORMAT_1_MISTAKES = []
+FORMAT_1_MISTAKES = [("ppm2d knn", 9), ("zlib row knn", 28)]
 PLUGIN = """
 import os, signal
 from dataclasses import dataclass
