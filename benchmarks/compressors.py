@@ -21,6 +21,10 @@ def _both_ways(xs, ys, compressor, **options):
     python = seconds(ncdx.pairwise_distances, xs, ys, compressor, **options)
     if xs[0].itemsize > 1:
         return python, None, None
+    return python, *_by_command(xs, ys, compressor, **options)
+
+
+def _by_command(xs, ys, compressor, **options):
     keys = [
         f"compressor.{key}={value}" for key, value in compressor.params().items() if key == "order"
     ]
@@ -33,7 +37,7 @@ def _both_ways(xs, ys, compressor, **options):
         *keys,
         "cache.enabled=false",
     )
-    return python, *measure(NCDX, "matrix", *arguments, "--out", "matrix.npy")[:2]
+    return measure(NCDX, "matrix", *arguments, "--out", "matrix.npy")[:2]
 
 
 def _ratio_rows(cases, name):
@@ -112,65 +116,41 @@ def ppm2d(data):
 
 
 def libraries(data):
-    """Each matrix is sized to take about five seconds."""
+    """Each matrix is sized to take about three seconds, and the best of three rounds counts."""
     rows = []
     for name, compress in (loops.STRINGS | loops.IMAGES).items():
-        images = name in loops.IMAGES
-        large = data.crops(500, 96) if name == "zlib" else data.eth80.items
-        for title, items in (
-            ("digits", data.mnist.items) if images else ("R8 texts", data.r8[1]),
-            ("photos", large),
-        ):
+        images, compressor = name in loops.IMAGES, ncdx.create("compressor", name)
+        small = ("digits", data.mnist.items) if images else ("R8 texts", data.r8[1])
+        large = "photos", data.crops(500, 96) if name == "zlib" else data.eth80.items
+        for title, items in (small, large):
             per_call = loops.loop_seconds(compress, items, items, 1, images)
-            chosen = sample(items, int((5 / per_call) ** 0.5))
-            peer = loops.loop_seconds(
-                compress, chosen, chosen, len(chosen) * (len(chosen) - 1), images
-            )
-            python, command, _ = _both_ways(chosen, None, ncdx.create("compressor", name))
-            rows.append(
-                [
-                    name,
-                    f"{len(chosen)} {title}",
-                    f"{peer:.1f}",
-                    f"{peer / python:.2f}x",
-                    f"{peer / command:.2f}x",
-                ]
-            )
-    show(
-        "Library compressors", ["compressor", "data", "parallel loop, s", "Python", "command"], rows
-    )
+            chosen = sample(items, int((3 / per_call) ** 0.5))
+            calls, rounds = len(chosen) * (len(chosen) - 1), []
+            for _ in range(3):
+                loop = loops.loop_seconds(compress, chosen, chosen, calls, images)
+                rounds.append((loop, seconds(ncdx.pairwise_distances, chosen, None, compressor)))
+            peer, python = np.min(rounds, axis=0)
+            command = _by_command(chosen, None, compressor)[0]
+            ratios = f"{peer / python:.2f}x", f"{peer / command:.2f}x"
+            rows.append([name, f"{len(chosen)} {title}", f"{peer:.1f}", *ratios])
+    header = ["compressor", "data", "parallel loop, s", "Python", "command"]
+    show("Library compressors", header, rows)
 
 
 def peers(data):
-    texts, uv = sample(data.r8[1], 1000), (sys.executable, "-m", "uv")
+    """Ours is timed on all the test texts against the peers' 1,000 training texts."""
+    queries, texts, uv = data.r8[0], sample(data.r8[1], 1000), (sys.executable, "-m", "uv")
+    packages = "damicore-distance", "damicore-normalizer", "npc-gzip", "textdistance"
     measure(*uv, "venv", "--python", sys.executable, "peers")
-    measure(
-        *uv,
-        "pip",
-        "install",
-        "--python",
-        "peers",
-        "damicore-distance",
-        "damicore-normalizer",
-        "npc-gzip",
-        "textdistance",
-    )
-    found = json.loads(
-        measure("peers/bin/python", Path(__file__).with_name("peers.py"), save(texts, "texts"))[2]
-    )
-    zlib = ncdx.create("compressor", "zlib")
-    python, command, _ = _both_ways(texts, sample(data.r8[0], 1000), zlib, order="forward")
-    default = seconds(ncdx.pairwise_distances, texts, sample(data.r8[0], 1000))
+    measure(*uv, "pip", "install", "--python", "peers", *packages)
+    script = Path(__file__).with_name("peers.py")
+    found = json.loads(measure("peers/bin/python", script, save(texts, "texts"))[2])
+    zlib = _both_ways(queries, texts, ncdx.create("compressor", "zlib"), order="forward")[:2]
+    ours = np.array([*zlib, seconds(ncdx.pairwise_distances, queries, texts)])
+    ours /= len(queries) * len(texts)
     rows = [
-        [
-            name,
-            f"{each * 1e6:.1f}",
-            *(f"{each * 1e6 / ours:.1f}x" for ours in (python, command, default)),
-        ]
+        [name, f"{each * 1e6:.1f}", *(f"{ratio:.1f}x" for ratio in each / ours)]
         for name, each in found.items()
     ]
-    show(
-        f"Other packages, on 1,000 R8 texts and {CORES} cores",
-        ["package", "µs a pair", "zlib, Python", "zlib, command", "ppm, Python"],
-        rows,
-    )
+    header = ["package", "µs a pair", "zlib, Python", "zlib, command", "ppm, Python"]
+    show(f"Other packages, on R8 texts and {CORES} cores", header, rows)

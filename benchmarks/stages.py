@@ -36,10 +36,8 @@ def scans(data):
     photos, digits = _landscape(data, 20), data.mnist.items[:500]
     large, folder = [pixels.resize(photos[0], 3210, 4810)], save(photos, "photos")
     order = np.random.default_rng(0).permutation(photos[0].size)
-    bzip2, gather = (
-        _each(lambda image: bz2.compress(image.tobytes()), photos),
-        _each(lambda image: image.ravel()[order], photos),
-    )
+    bzip2 = _each(lambda image: bz2.compress(image.tobytes()), photos)
+    gather = _each(lambda image: image.ravel()[order], photos)
     rows = []
     for name in registry().entries["linearizer"]:
         small, photo, huge = (
@@ -121,10 +119,8 @@ def trees(data):
     }
     rows = []
     for name, make in kinds.items():
-        small, large = (
-            _each(build, [make((165, 247)) for _ in range(10)]),
-            _each(build, [make((1650, 2470))]),
-        )
+        small = _each(build, [make((165, 247)) for _ in range(10)])
+        large = _each(build, [make((1650, 2470))])
         rows.append([name, f"{small:.1f}", f"{large:.0f}", f"{large / small:.0f}"])
     show(
         "The sieve at 100 times the pixels",
@@ -141,11 +137,9 @@ def classifiers(data):
     }
     for count in (200, 4000):
         digits = data.mnist.take(sample(range(5000), count))
-        train, test, labels = (
-            digits.items[: count // 2],
-            digits.items[count // 2 :],
-            digits.labels[: count // 2],
-        )
+        train = digits.items[: count // 2]
+        test = digits.items[count // 2 :]
+        labels = digits.labels[: count // 2]
         folder = save(digits.items, "digits", digits.labels)
         for name in registry().entries["classifier"]:
             model = ncdx.NCDClassifier(classifier=name)
@@ -188,10 +182,8 @@ def commands(data):
     for count in (10, 1000, 10_000):
         chosen = sample(range(10_000), count)
         folder = save([digits[at] for at in chosen], "digits", [str(at % 2) for at in range(count)])
-        query, leaves = (
-            next(folder.rglob("*.png")),
-            save(digits[:: 10_000 // min(count, 2000)], "leaves"),
-        )
+        query = next(folder.rglob("*.png"))
+        leaves = save(digits[:: 10_000 // min(count, 2000)], "leaves")
         for name, arguments in {
             "matrix, to .npy": ["matrix", folder, "--out", "m.npy"],
             "matrix, to .csv": ["matrix", folder, "--out", "m.csv"],

@@ -127,10 +127,8 @@ class NCDClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
             raise ValueError("NCDClassifier requires y to be passed, but the target y is None")
         preprocess, method = self._settings()
         fitted: State = {}
-        items, y = (
-            as_items(self._objects(X, reset=True), preprocess, fitted),
-            column_or_1d(y, warn=True),
-        )
+        items = as_items(self._objects(X, reset=True), preprocess, fitted)
+        y = column_or_1d(y, warn=True)
         check_consistent_length(items, y, groups)
         check_classification_targets(y)
         self.classes_ = np.unique(y)
@@ -174,10 +172,8 @@ class NCDClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
             options=options,
             seed=model.seed,
         )
-        self.model_, self.classes_ = (
-            model,
-            model.fitted.get("classes", np.unique(model.population.classes)),
-        )
+        self.model_ = model
+        self.classes_ = model.fitted.get("classes", np.unique(model.population.classes))
         return self
 
 

@@ -116,10 +116,8 @@ def _compressor(asked_for: Compressor) -> None:
                     "a size must be a number from 0 up",
                 )
         with _case(f"pairs of {np.dtype(dtype)} signals"):
-            batch, pairs = (
-                compressor.prepare(signals),
-                np.array([[compressor.joint_size(x, y) for y in signals] for x in signals]),
-            )
+            batch = compressor.prepare(signals)
+            pairs = np.array([[compressor.joint_size(x, y) for y in signals] for x in signals])
             _require(
                 np.allclose(batch.sizes, list(map(compressor.size, signals)), 1e-9),
                 "prepare must give the single sizes",

@@ -1,5 +1,6 @@
 """The `ncdx` command: a module for each subcommand, imported only when it is called."""
 
+import gc
 import io
 import logging
 import os
@@ -26,6 +27,14 @@ COMMANDS = {
     "cache": "show or clear the cache",
     "completion": "print a shell's completion script",
 }
+
+
+def script() -> int:
+    """`main` as a whole process. Collecting garbage among imports took a third of a short run."""
+    gc.set_threshold(50_000)
+    status = main()
+    gc.freeze()  # nor is there any point in it on the way out
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

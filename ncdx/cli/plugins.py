@@ -55,10 +55,8 @@ def _list(named: list[tuple[str, str]]) -> None:
 
 
 def describe_component(component: type[Component]) -> str:
-    summary, hints = (
-        inspect.cleandoc(component.__doc__ or "").partition("\n")[0],
-        parameter_types(component),
-    )
+    summary = inspect.cleandoc(component.__doc__ or "").partition("\n")[0]
+    hints = parameter_types(component)
     lines = [summary] if not summary.startswith(f"{component.__name__}(") else []
     for each in fields(component):
         meaning = f"{each.metadata['help']}; " if each.metadata.get("help") else ""

@@ -24,10 +24,8 @@ def main(arguments: Sequence[str]) -> None:
     parser.add_argument("--json", action="store_true", help="JSON in place of CSV")
     parsed = parser.parse_with_keys(arguments, least=2)
     out = output_path(parsed.out, parsed.paths) if parsed.out else None
-    session, model = (
-        Session(parsed.overrides, LOADING_AXES),
-        model_file.load(existing(parsed.paths[0])),
-    )
+    session = Session(parsed.overrides, LOADING_AXES)
+    model = model_file.load(existing(parsed.paths[0]))
     data = session.load(parsed.paths[1:], queries=True, preprocess=model.preprocess)
     rows = list(
         zip(data.names, model.predict(data.items, session.runtime, data.masks), strict=True)

@@ -83,10 +83,8 @@ def _check_sheet(path: Path, data: Dataset) -> None:
 
 
 def _nearest(session: Session, queries: Dataset, data: Dataset, k: int) -> tuple[Found, Sheet]:
-    space, order = (
-        Space(session.views(data).extended(queries.items, queries.masks)),
-        content_order(data),
-    )
+    space = Space(session.views(data).extended(queries.items, queries.masks))
+    order = content_order(data)
     positions, distances = space.nearest(
         len(data) + np.arange(len(queries)), order, min(k, len(data))
     )

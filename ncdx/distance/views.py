@@ -62,10 +62,8 @@ class Views:
         if are_images(items) != are_images(self.items[:1]):
             raise NcdxError("images and other items cannot be compared")
         self.signals()
-        both, more = (
-            copy(self),
-            Views(self.method, items, self.runtime, masks=masks, fitted=self.fitted),
-        )
+        both = copy(self)
+        more = Views(self.method, items, self.runtime, masks=masks, fitted=self.fitted)
         both.items, both._made, both._parts = [*self.items, *more.items], {}, [self, more]
         return both
 

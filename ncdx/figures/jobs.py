@@ -108,11 +108,9 @@ def draw_intensities(path: Path, population: Population) -> None:
                     for each in images
                 ]
             )
-            mean, error, centres = (
-                shares.mean(axis=0),
-                shares.std(axis=0) / np.sqrt(len(images)),
-                (edges[1:] + edges[:-1]) / 2,
-            )
+            mean = shares.mean(axis=0)
+            error = shares.std(axis=0) / np.sqrt(len(images))
+            centres = (edges[1:] + edges[:-1]) / 2
             histograms.plot(centres, mean, color=f"C{number}", linewidth=1)
             histograms.fill_between(
                 centres, mean - error, mean + error, color=f"C{number}", alpha=0.2

@@ -55,16 +55,15 @@ class Compressor(Component, ABC):
         """One signal that is these in turn. Images go side by side, padded below with zeros."""
         if self.dimensions == 1:
             return np.concatenate(signals)
-        height = max(len(image) for image in signals)
-        joined = np.zeros(
-            (height, sum(image.shape[1] for image in signals), *signals[0].shape[2:]),
-            signals[0].dtype,
-        )
-        left = 0
-        for image in signals:
-            joined[: len(image), left : left + image.shape[1]] = image
-            left += image.shape[1]
-        return joined
+        if len(set(map(len, signals))) > 1:
+            height = max(map(len, signals))
+            signals = [
+                np.concatenate(
+                    [image, np.zeros_like(image, shape=(height - len(image), *image.shape[1:]))]
+                )
+                for image in signals
+            ]
+        return np.concatenate(signals, axis=1)
 
     def joint_size(self, x: Signal, y: Signal) -> float:
         """The size of x, then y."""

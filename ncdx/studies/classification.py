@@ -79,10 +79,8 @@ class Classification(Study):
         def gather(parts: list[Array]) -> Array:
             return np.concatenate(parts)[back]
 
-        predicted, truth = (
-            gather([result.predicted for result in results]),
-            population.labels[tested],
-        )
+        predicted = gather([result.predicted for result in results])
+        truth = population.labels[tested]
         spaces = Counter(result.space for result in results)
         outcome = _scored(job, population, spaces.most_common(1)[0][0], tested, predicted, folds)
         for key in results[0].scalars:

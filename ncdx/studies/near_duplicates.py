@@ -26,10 +26,8 @@ def near_duplicates(space: Space, order: Array, threshold: float) -> list[NearDu
     """
     numbers, k = np.arange(len(order)), min(_NEIGHBOURS, len(order) - 1)
     positions, distances = space.nearest(order, order, k, (numbers, numbers))
-    own, unrelated = (
-        space.matched(order, order),
-        np.maximum(distances[:, -1], 1 if k < _NEIGHBOURS else 0),
-    )
+    own = space.matched(order, order)
+    unrelated = np.maximum(distances[:, -1], 1 if k < _NEIGHBOURS else 0)
     floor = (own[:, None] + own[positions]) / 2
     span = np.maximum((unrelated[:, None] + unrelated[positions]) / 2 - floor, 1e-9)
     scores = np.maximum(0, (distances - floor) / span)

@@ -36,12 +36,10 @@ class Retrieval(Study):
         return len(population.data) * (len(population.data) - 1) // 2
 
     def run(self, job: Job, population: Population, runtime: Runtime) -> Outcome:
-        data, order, labels, units = (
-            population.data,
-            population.order,
-            population.labels,
-            population.units,
-        )
+        data = population.data
+        order = population.order
+        labels = population.labels
+        units = population.units
         space = Space(Views(job.method, data.items, runtime, masks=data.masks))
         matrix, queries = space.matrix(), _queries(population)
         scores = []

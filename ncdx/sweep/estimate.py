@@ -52,10 +52,8 @@ def _seconds(planned: Planned, pairs: int) -> float:
     masks = data.masks and [data.masks[at] for at in sample]
     space = Space(Views(method, [data.items[at] for at in sample], Runtime(), masks=masks))
     space.check()
-    pairing, signals = (
-        tiles.Pairing(space.compressor, method.combiner),
-        space.views.signals().items[:-1],
-    )
+    pairing = tiles.Pairing(space.compressor, method.combiner)
+    signals = space.views.signals().items[:-1]
     tiles.tile(pairing, tiles.prepare(pairing, signals[:1]), None)  # loads and compiles
     start = time.perf_counter()
     batch = tiles.prepare(pairing, signals)

@@ -67,11 +67,9 @@ def _run(planned: Planned, result: Result) -> None:
             for key, value in (outcome.metrics | costs).items()
             if math.isfinite(value)
         }
-        result.columns, result.curves, result.notices = (
-            outcome.columns,
-            outcome.curves,
-            outcome.notices,
-        )
+        result.columns = outcome.columns
+        result.curves = outcome.curves
+        result.notices = outcome.notices
         result.params |= _settled(job, outcome)
         if job.cv:
             folds = job.cv.assign(planned.population, job.seed)[planned.population.order]

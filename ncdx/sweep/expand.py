@@ -51,7 +51,8 @@ class Expansion:
         requests = []
         for typed in list(_combinations(self.asked)):
             preset = [f"experiment={typed['experiment']}"] if "experiment" in typed else []
-            for arm in self._arms(self.composer.compose(preset)["arms"], typed):
+            chosen = {axis: name for axis, name in typed.items() if axis in AXES}
+            for arm in self._arms(self._compose(preset, chosen)["arms"], typed):
                 requests.append(self._request(preset, arm, typed))
         for key in sorted(self._unused):
             axis = key.partition(".")[0]

@@ -123,10 +123,8 @@ def _classification(results: list[Result], summary: Summary) -> None:
     ]
     rows = []
     for (a, b), p_value, adjusted in zip(pairs, p_values, errors.holm(p_values), strict=True):
-        only_a, only_b = (
-            int(np.sum(mistakes(a) > mistakes(b))),
-            int(np.sum(mistakes(b) > mistakes(a))),
-        )
+        only_a = int(np.sum(mistakes(a) > mistakes(b)))
+        only_b = int(np.sum(mistakes(b) > mistakes(a)))
         summary.comparisons.append(
             {"a": a.name, "b": b.name, "p_value": p_value, "p_holm": adjusted}
         )

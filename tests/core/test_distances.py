@@ -164,10 +164,8 @@ def test_the_nearest_are_collected_from_tiles_in_any_order(k):
         for rows in np.array_split(random.permutation(23), 3):
             nearest.add(rows, columns, matrix[np.ix_(rows, columns)])
     matrix[groups[:23, None] == groups[23:]] = np.inf
-    expected, found = (
-        np.argsort(matrix, axis=1, kind="stable")[:, :k],
-        np.isfinite(nearest.distances[:, :40]),
-    )
+    expected = np.argsort(matrix, axis=1, kind="stable")[:, :k]
+    found = np.isfinite(nearest.distances[:, :40])
     assert np.array_equal(nearest.distances[:, :40], np.take_along_axis(matrix, expected, 1))
     assert np.array_equal(nearest.positions[:, :40][found], expected[found])
 

@@ -35,10 +35,8 @@ def test_a_tree_100000_levels_deep():
 
 
 def test_the_best_node_has_the_least_xor_error_and_gives_a_substring():
-    scenes, sieve = (
-        ncdx.create("dataset", "scenes", count=4, width=40, height=30).load(),
-        ncdx.create("tree", "sieve"),
-    )
+    scenes = ncdx.create("dataset", "scenes", count=4, width=40, height=30).load()
+    sieve = ncdx.create("tree", "sieve")
     for image, mask in zip(scenes.items, scenes.masks, strict=True):
         tree = sieve.build(image)
         regions = [tree.pixels(node) for node in range(len(tree.area))]

@@ -41,10 +41,8 @@ def test_hubness_follows_its_definition():
 
 
 def test_votes():
-    labels, distances = (
-        np.array([[2, 0, 0, 2], [1, 0, 0, 0]]),
-        np.array([[0.1, 0.2, 0.3, 0.4], [0.1, 0.8, 0.8, 0.9]]),
-    )
+    labels = np.array([[2, 0, 0, 2], [1, 0, 0, 0]])
+    distances = np.array([[0.1, 0.2, 0.3, 0.4], [0.1, 0.8, 0.8, 0.9]])
     assert vote(labels, distances, weighted=False).tolist() == [2, 0]
     assert vote(labels, distances, weighted=True).tolist() == [2, 1]
     assert vote(
@@ -103,10 +101,8 @@ def test_pixel_baselines_are_scikit_learns():
 
 @pytest.mark.parametrize("name", ["ppm", "lzma"])
 def test_mdl_picks_the_shortest_code(name):
-    compressor, classes = (
-        ncdx.create("compressor", name, **({"order": 2} if name == "ppm" else {})),
-        np.unique(KNOWN),
-    )
+    compressor = ncdx.create("compressor", name, **({"order": 2} if name == "ppm" else {}))
+    classes = np.unique(KNOWN)
     order = ncdx.NCDClassifier(compressor).fit(TRAIN, KNOWN).model_.order
     members = [[TRAIN[at].ravel() for at in order if KNOWN[at] == label] for label in classes]
     extra = [

@@ -26,10 +26,8 @@ def test_sizes_are_the_libraries():
 
 @pytest.mark.parametrize("level", [1, 6, 9])
 def test_zlibs_reused_state_changes_no_size(level):
-    random, compressor = (
-        np.random.default_rng(level),
-        ncdx.create("compressor", "zlib", level=level),
-    )
+    random = np.random.default_rng(level)
+    compressor = ncdx.create("compressor", "zlib", level=level)
     strings = [
         PHOTO.ravel()[start : start + length] >> 3
         for start, length in random.integers(0, 16000, (8, 2))

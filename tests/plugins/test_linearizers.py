@@ -79,10 +79,8 @@ def rebuild(string, shape, closest_to):
 @pytest.mark.parametrize("closest_to", ["current", "start"])
 @pytest.mark.parametrize(("dtype", "levels"), [(np.uint8, 4), (np.uint8, 256), (np.uint16, 65536)])
 def test_scpo_describes_itself(closest_to, dtype, levels):
-    random, scpo = (
-        np.random.default_rng(levels),
-        ncdx.create("linearizer", "scpo", closest_to=closest_to),
-    )
+    random = np.random.default_rng(levels)
+    scpo = ncdx.create("linearizer", "scpo", closest_to=closest_to)
     for _ in range(25):
         image = random.integers(0, levels, random.integers(1, 16, 2), dtype)
         assert np.array_equal(rebuild(scpo.linearize(image), image.shape, closest_to), image)

@@ -48,10 +48,8 @@ def coded_size(compressor, images, discount):
         for number, (model, channels) in enumerate(truth):
             done = []
             for channel, (symbols, alphabet) in enumerate(channels):
-                ppm, shape = (
-                    coders.setdefault((model, channel), Ppm(coder, alphabet, discount)),
-                    symbols[0].shape,
-                )
+                ppm = coders.setdefault((model, channel), Ppm(coder, alphabet, discount))
+                shape = symbols[0].shape
                 plane = [[] for _ in range(shape[0])]
                 for y, x in np.ndindex(shape):
                     context = context_at(model, done, plane, y, x, shape)

@@ -60,10 +60,8 @@ def _machines(kernel: Array, labels: Array, penalties: list[float]) -> dict[floa
                     del states[penalty]
                     continue
                 (weights, intercept), bound = solution, penalty
-            states[penalty]["weights"][:, number], states[penalty]["intercepts"][number] = (
-                weights,
-                intercept,
-            )
+            states[penalty]["weights"][:, number] = weights
+            states[penalty]["intercepts"][number] = intercept
     return states
 
 

@@ -60,10 +60,8 @@ def direction(stack: Array, levels: int) -> Plane:
     """Sobel's smoothed gradient, as one of 8 directions."""
     at = _neighbours(stack)
     falling, rising = at(1, 1) - at(-1, -1), at(1, -1) - at(-1, 1)
-    dy, dx = (
-        2 * (at(1, 0) - at(-1, 0)) + falling + rising,
-        2 * (at(0, 1) - at(0, -1)) + falling - rising,
-    )
+    dy = 2 * (at(1, 0) - at(-1, 0)) + falling + rising
+    dx = 2 * (at(0, 1) - at(0, -1)) + falling - rising
     return _look_up((dy + 2) >> 2, (dx + 2) >> 2, (8,))
 
 

@@ -108,10 +108,8 @@ class Ppm2d(CountingCompressor):
             return self
         if signals[0].itemsize == 1:
             return replace(self, window=(0, 65536))
-        low, high = (
-            min(int(image.min()) for image in signals),
-            max(int(image.max()) for image in signals),
-        )
+        low = min(int(image.min()) for image in signals)
+        high = max(int(image.max()) for image in signals)
         windows = (
             (low // (span // 4) * (span // 4), span)
             for span in (1 << bits for bits in range(8, 16))

@@ -88,10 +88,8 @@ def remove_small_extrema(
         live, count = call_tickets(tickets[:live], turn, called)
         for at in range(count):
             if len(values) > _FITS_IN_CACHE:
-                coming, rows = (
-                    tickets[called[min(at + 3, count - 1)]] & _PIXEL,
-                    min(4, 1 + turn // 6),
-                )
+                coming = tickets[called[min(at + 3, count - 1)]] & _PIXEL
+                rows = min(4, 1 + turn // 6)
                 for row in range(-rows, rows + 1):
                     prefetch(values, coming + row * steps[0])
                     prefetch(forest.top, coming + row * steps[0])

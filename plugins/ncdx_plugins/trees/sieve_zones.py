@@ -214,11 +214,9 @@ def remove_large_extrema(s: Sieving, seeds: Array, maxima_first: bool) -> None:
     zone, whole = 0, len(s.queue) - 1
     for seed in seeds:
         if s.values[seed] >= 0:
-            s.zones[zone, LINK], s.zones[zone, LEVEL], s.zones[zone, SEED] = (
-                zone,
-                s.values[seed],
-                seed,
-            )
+            s.zones[zone, LINK] = zone
+            s.zones[zone, LEVEL] = s.values[seed]
+            s.zones[zone, SEED] = seed
             s.zones[zone, AREA], s.zones[zone, FILLED], s.zones[zone, TOLD] = 0, 0, -1
             open_node(s, zone)
             absorb(s, zone, int64(seed))
@@ -238,10 +236,8 @@ def remove_large_extrema(s: Sieving, seeds: Array, maxima_first: bool) -> None:
                 if unchanged and not has_neighbour(s, zone, ~level if maxima else level):
                     move(s, zone)
     zone = int64(s.tickets[s.queue[whole], 0])
-    s.forest.area[s.zones[zone, OPEN]], s.forest.amplitude[s.zones[zone, OPEN]] = (
-        whole,
-        s.zones[zone, LEVEL],
-    )
+    s.forest.area[s.zones[zone, OPEN]] = whole
+    s.forest.amplitude[s.zones[zone, OPEN]] = s.zones[zone, LEVEL]
 
 
 @borrowing_kernel

@@ -24,10 +24,8 @@ def sieve(image: Signal, connectivity: int, maxima_first: bool) -> Tree:
         np.empty(room, np.int32),
         np.arange(pixels, dtype=np.uint32),
     )
-    region, (called, later) = (
-        np.empty(pixels + connectivity, np.uint32),
-        np.empty((2, len(seeds) + 1), np.uint32),
-    )
+    region = np.empty(pixels + connectivity, np.uint32)
+    (called, later) = np.empty((2, len(seeds) + 1), np.uint32)
     nodes, zones = remove_small_extrema(
         values.ravel(), steps, maxima_first, seeds, called, region, forest, later
     )
