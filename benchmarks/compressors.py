@@ -110,29 +110,29 @@ def ppm2d(data):
         ("400 ORL faces", ncdx.load(data.folder / "orl").items, None, 2),
         ("666 KTH-TIPS textures", ncdx.load(data.folder / "kth-tips").items, None, 2),
         ("1,680 ETH-80 photos", data.eth80.items, None, 2),
-        ("2,000 MNIST digits", sample(data.mnist.items, 2000), None, 2),
+        ("5,000 MNIST digits", data.mnist.items, None, 2),
     ]
     show("ppm2d", _HEADER, _ratio_rows(cases, "ppm2d"))
 
 
 def libraries(data):
-    """Each matrix is sized to take about three seconds, and the best of three rounds counts."""
+    """Each block is sized to take about four seconds, and the median of three rounds counts."""
     rows = []
     for name, compress in (loops.STRINGS | loops.IMAGES).items():
         images, compressor = name in loops.IMAGES, ncdx.create("compressor", name)
         small = ("digits", data.mnist.items) if images else ("R8 texts", data.r8[1])
         large = "photos", data.crops(500, 96) if name == "zlib" else data.eth80.items
         for title, items in (small, large):
-            per_call = loops.loop_seconds(compress, items, items, 1, images)
-            chosen = sample(items, int((3 / per_call) ** 0.5))
-            calls, rounds = len(chosen) * (len(chosen) - 1), []
+            side = int((4 / loops.loop_seconds(compress, items, items, 1, images)) ** 0.5)
+            chosen = sample(items, 2 * side)
+            xs, ys, rounds = chosen[:side], chosen[side:], []
             for _ in range(3):
-                loop = loops.loop_seconds(compress, chosen, chosen, calls, images)
-                rounds.append((loop, seconds(ncdx.pairwise_distances, chosen, None, compressor)))
-            peer, python = np.min(rounds, axis=0)
-            command = _by_command(chosen, None, compressor)[0]
+                python = seconds(ncdx.pairwise_distances, xs, ys, compressor, order="forward")
+                rounds.append((loops.block_seconds(compress, xs, ys, images), python))
+            peer, python = sorted(rounds, key=lambda each: each[0] / each[1])[1]
+            command = _by_command(xs, ys, compressor, order="forward")[0]
             ratios = f"{peer / python:.2f}x", f"{peer / command:.2f}x"
-            rows.append([name, f"{len(chosen)} {title}", f"{peer:.1f}", *ratios])
+            rows.append([name, f"{side} by {side} {title}", f"{peer:.1f}", *ratios])
     header = ["compressor", "data", "parallel loop, s", "Python", "command"]
     show("Library compressors", header, rows)
 

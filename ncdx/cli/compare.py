@@ -31,13 +31,8 @@ def main(arguments: Sequence[str]) -> None:
         results = stored_results(parsed.runs, Path(scratch))
     (first, *_), *others = comparable([result for result in results if result.status == "ok"])
     for other, *_ in others:
-        what = (
-            "studies"
-            if other.study != first.study
-            else "items"
-            if other.data_digest != first.data_digest
-            else "folds"
-        )
+        what = "items" if other.data_digest != first.data_digest else "folds"
+        what = "studies" if other.study != first.study else what
         raise NcdxError(f"cannot compare '{first.name}' with '{other.name}': their {what} differ")
     summary = summarise(results)
     print_summary(results, summary, parsed.json)

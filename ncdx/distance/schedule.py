@@ -64,17 +64,13 @@ class Grid:
         return self.rows is self.columns and self.pairing.reversible
 
     @cached_property
-    def _batch_bytes(self) -> int | None:
-        return self.pairing.compressor.batch_bytes() if self.pairing.combiner.sequential else None
-
-    @cached_property
     def _pair_bytes(self) -> float:
         return float(self.rows.nbytes.mean() + self.columns.nbytes.mean()) + 1
 
     def cut(self, signals: Signals, runs: Sequence[Array]) -> list[Array]:
         """Split each run of positions into batches."""
         threads, pairs = self.runtime.engine.threads, len(self.rows) * len(self.columns)
-        if self._batch_bytes:
+        if self.pairing.batch_bytes:
             most = max(
                 32, math.ceil(max(len(self.rows), len(self.columns)) / max(threads, 1) ** 0.75)
             )
@@ -86,7 +82,7 @@ class Grid:
         for run in runs:
             weight = np.maximum(
                 1 / np.clip(most, 1, _MOST_ITEMS),
-                signals.nbytes[run] / (self._batch_bytes or np.inf),
+                signals.nbytes[run] / (self.pairing.batch_bytes or np.inf),
             )
             before = np.cumsum(weight) - weight
             number = (before * math.ceil(weight.sum() - 1e-9) / weight.sum() + 1e-9).astype(int)
@@ -135,7 +131,9 @@ class Grid:
     def _bands(self, row_batches: Sequence[Array]) -> list[Array]:
         """The row batches that are held at once, while the column batches pass by."""
         nbytes = np.array([self.rows.nbytes[batch].sum() for batch in row_batches])
-        number = (np.cumsum(nbytes) - nbytes) // ((self._batch_bytes or np.inf) * _BAND_BATCHES)
+        number = (np.cumsum(nbytes) - nbytes) // (
+            (self.pairing.batch_bytes or np.inf) * _BAND_BATCHES
+        )
         return np.split(np.arange(len(nbytes)), np.flatnonzero(np.diff(number)) + 1)
 
     def _tasks(
@@ -161,12 +159,11 @@ class Grid:
 
 
 def parallelism(pairing: Pairing, pairs: int, pair_bytes: float) -> Parallelism:
-    compressor = pairing.compressor
     # Threads spend short calls handing the GIL to and fro.
-    long_calls = pair_bytes > 8000 or (compressor.batch_bytes() and pairing.combiner.sequential)
+    long_calls = pair_bytes > 8000 or pairing.batch_bytes
     if pairs == 1:
         return "none"
-    if compressor.releases_gil and long_calls:
+    if pairing.compressor.releases_gil and long_calls:
         return "threads"
     return "processes" if pairs * (pair_bytes + 300) > 4_000_000 else "none"
 

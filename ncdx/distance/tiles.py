@@ -58,6 +58,11 @@ class Pairing:
         """Whether a tile also gives the tile across the diagonal."""
         return self.symmetric or self.both_orders
 
+    @property
+    def batch_bytes(self) -> int | None:
+        """The input that a batch should have; None if pairs are compressed one by one."""
+        return self.compressor.batch_bytes() if self.combiner.sequential else None
+
     def family(self) -> str:
         parts = self.compressor.fingerprint(), self.combiner.fingerprint(), str(self.reversible)
         return digest("sizes", *parts)
@@ -81,11 +86,13 @@ def tile(pairing: Pairing, xs: Batch, ys: Batch | None) -> Sizes:
 
 def matched(pairing: Pairing, order: str, xs: Sequence[Signal], ys: Sequence[Signal]) -> Array:
     """The distance from each x to its own y, measured even when the two are the same."""
-    tiles = (
-        tile(pairing, prepare(pairing, [x]), prepare(pairing, [y]))
-        for x, y in zip(xs, ys, strict=True)
-    )
-    return np.array([sizes.distances(order).item() for sizes in tiles])
+    # A block method does a small tile, of which the diagonal is wanted, sooner than its pairs.
+    longest, distances = max(signal.nbytes for signal in [*xs, *ys]), []
+    step = min(64, max(1, (pairing.batch_bytes or 0) // (longest + 1)))
+    for at in range(0, len(xs), step):
+        batches = (prepare(pairing, side[at : at + step]) for side in (xs, ys))
+        distances.append(tile(pairing, *batches).distances(order).diagonal())
+    return np.concatenate(distances)
 
 
 def _joint_sizes(pairing: Pairing, xs: Batch, ys: Batch) -> Array:

@@ -200,7 +200,7 @@ def _scored(
         ),
     }
     guessing = errors.chance(len(tested), len(population.classes), job.seed)
-    metrics |= {f"chance_error_{name}": value for name, value in guessing.items()}
+    metrics |= {f"random_error_{name}": value for name, value in guessing.items()}
     if job.cv and not job.cv.crossed:
         copied = np.isin(population.copies[tested], population.copies[trained])
         if copied.any():

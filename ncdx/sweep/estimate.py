@@ -46,7 +46,7 @@ def _seconds(planned: Planned, pairs: int) -> float:
     data, method = planned.population.data, planned.job.method
     assert method.compressor and method.combiner
     # A block method is only quick on a sample of some size.
-    size = 64 if method.compressor.batch_bytes() and method.combiner.sequential else 3
+    size = 64 if tiles.Pairing(method.compressor, method.combiner).batch_bytes else 3
     longest = int(np.argmax([item.nbytes for item in data.items]))
     sample = [*planned.population.order[:size], longest]
     masks = data.masks and [data.masks[at] for at in sample]

@@ -14,6 +14,7 @@ CHROMIUM = next(
 pytestmark = pytest.mark.skipif(
     not CHROMIUM and not os.environ.get("CI"), reason="Chromium is not on PATH"
 )
+# The table's names and its values are separate grids.
 VALUES_BESIDE = """name => {
     const box = element => element.getBoundingClientRect();
     const links = [...document.querySelectorAll("a")];
@@ -54,11 +55,7 @@ def test_the_ui_compares_two_runs(cli, jobs, page):
         page.goto(
             f'http://127.0.0.1:{port}/#/compare-runs?runs={ids}&experiments=["1"]&workflowType=machine_learning'
         )
-        page.get_by_role("link", name="balanced_accuracy").scroll_into_view_if_needed()
-        # The table draws only the rows in view, and its names and values are separate grids.
-        top = page.get_by_role("link", name="balanced_accuracy").bounding_box()
-        page.mouse.move(top["x"] + 400, top["y"] + 5)
-        page.mouse.wheel(0, 200)
+        page.get_by_role("link", name="error_rate", exact=True).scroll_into_view_if_needed()
         expected = [f"{round(job['error_rate'], 3):g}" for job in jobs]
         wait_for(lambda: page.evaluate(VALUES_BESIDE, "error_rate") == expected, seconds=30)
         page.screenshot(path="compare.png")

@@ -31,13 +31,11 @@ def test_knn_agrees_with_scikit_learn_where_nothing_ties(k):
 
 
 def test_hubness_follows_its_definition():
-    near = np.sort(ncdx.pairwise_distances(TRAIN), axis=1)[:, 1:11].mean(axis=1)
-    corrected = ncdx.pairwise_distances(TEST, TRAIN) - near / 2
-    assert (
-        predictions("knn", hubness=True)
-        == KNOWN[corrected.argmin(axis=1)].tolist()
-        != predictions("knn")
-    )
+    near = np.sort(ncdx.pairwise_distances(TRAIN, None, "ppm"), axis=1)[:, 1:11].mean(axis=1)
+    corrected = ncdx.pairwise_distances(TEST, TRAIN, "ppm") - near / 2
+    expected = KNOWN[corrected.argmin(axis=1)].tolist()
+    assert predictions("knn", compressor="ppm", hubness=True) == expected
+    assert predictions("knn", compressor="ppm") != expected
 
 
 def test_votes():

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ncdx.errors import NcdxError
-from ncdx.interfaces import Compressor, Signal, as_bytes, param
+from ncdx.interfaces import param
+
+from .byte_strings import ByteCompressor
 
 
 @dataclass(frozen=True)
-class Ppmd(Compressor):
+class Ppmd(ByteCompressor):
     """PPMd, given enough memory that its model never restarts."""
 
     name = "ppmd"
@@ -30,10 +32,9 @@ class Ppmd(Compressor):
     def reach(self) -> int:
         return (self.max_memory_mb << 20) // self._memory_per_byte
 
-    def size(self, signal: Signal) -> float:
+    def size_of_bytes(self, data: bytes) -> int:
         import pyppmd
 
-        data = as_bytes(signal)
         # Once the model fits, more memory does not change the size.
         memory = min(self.max_memory_mb << 20, max(1 << 20, len(data) * self._memory_per_byte))
         return len(

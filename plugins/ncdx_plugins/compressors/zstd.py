@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from ncdx.interfaces import Compressor, Signal, as_bytes, param
+from ncdx.interfaces import param
+
+from .byte_strings import ByteCompressor
 
 
 @dataclass(frozen=True)
-class Zstd(Compressor):
+class Zstd(ByteCompressor):
     """Zstandard, with a window as long as the input."""
 
     name = "zstd"
@@ -20,8 +22,7 @@ class Zstd(Compressor):
     def reach(self) -> int:
         return 1 << 30
 
-    def size(self, signal: Signal) -> float:
-        data = as_bytes(signal)
+    def size_of_bytes(self, data: bytes) -> int:
         window_log = max(10, len(data).bit_length())
         return len(_context(self.level, window_log, threading.get_ident()).compress(data))
 
