@@ -61,10 +61,12 @@ def backgrounds(data):
 
 def mortensen(data):
     keys = "experiment=mortensen", f"dataset.path={data.folder / 'bsds100'}", "preprocess.scale=0.4"
+    bzip2_rows = "compressor=bzip2", "linearizer=row"
     for title, more in {
         "Pixels as bytes": [],
         "Pixels as decimal text": ["compressor=bzip2", "linearizer.decimal=true"],
-        "The least over eight symmetries": ["linearizer=row", "distance.symmetries=true"],
+        "SCPO at 35% a side": ["compressor=bzip2", "linearizer=scpo", "linearizer.scale=0.35"],
+        "The least over eight symmetries": [*bzip2_rows, "distance.symmetries=true"],
     }.items():
         document = run(*keys, *more)
         jobs, f_values = document["jobs"], {}

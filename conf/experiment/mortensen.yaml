@@ -12,5 +12,5 @@ arms:
   - [compressor=bzip2, linearizer=row]
   - [compressor=bzip2, linearizer=column, linearizer.upward=true]
   - [compressor=bzip2, linearizer=hilbert, linearizer.size=128]
-  - [compressor=bzip2, linearizer=scpo, linearizer.scale=0.35]
+  - [compressor=bzip2, linearizer=scpo, linearizer.scale=0.5916]  # 35% of the pixels
   - [compressor=jpeg_lossless]
