@@ -9,10 +9,12 @@ import ncdx
 from ncdx.statistics.errors import mcnemar
 from ncdx.sweep.results import Result
 from ncdx.sweep.summary import mistakes
+from ncdx.tables import csv_text
 
-from .common import BY_OBJECT, main, run, save, show
+from .common import BY_OBJECT, main, run, sample, save, show
 
 HOLDOUT = "cv=holdout", "cv.train_per_class=100", "cv.test_per_class=100"
+PPMS = "ppm2d", "ppm"
 
 
 def _result(*keys):
@@ -120,52 +122,42 @@ def photos(data):
     )
 
 
-def kernels(data):
-    """The SVM's diagonal and spectrum, cross-validated within training data only."""
+def _development_sets(data):
+    """The items that the defaults were chosen on, with their folds and affordable compressors."""
     orl, eth80, mnist = ncdx.load(data.folder / "orl"), data.eth80, data.mnist
-    faces = orl.take(
-        [at for at, name in enumerate(orl.names) if name.endswith(("/1.pgm", "/2.pgm", "/3.pgm"))]
-    )
-    objects = eth80.take(
-        [at for at, name in enumerate(eth80.names) if re.search("(?<![a-z]1)-090-045", name)]
-    )
+
+    def saved(items, chosen):
+        subset = items.take(chosen)
+        return f"dataset.path={save(subset.items, 'development', subset.labels)}"
+
+    faces = [at for at, name in enumerate(orl.names) if re.search(r"/[123]\.pgm", name)]
+    yield "ORL, images 1 to 3", [saved(orl, faces), "cv.folds=3"], ("ppm2d", "ppm", "bzip2")
+    objects = [name for name in eth80.names if not re.search("[a-z]1-", name)]
+    rows = [(data.folder / "eth80" / name, name.partition("/")[0]) for name in objects]
+    Path("objects.csv").write_text(csv_text([("path", "label"), *rows]))
+    yield "ETH-80, objects 2 to 10", ["dataset.path=objects.csv", *BY_OBJECT, "cv.folds=9"], PPMS
     labels = np.array(mnist.labels)
-    digits = mnist.take(
-        [at for label in sorted(set(labels)) for at in np.flatnonzero(labels == label)[200:230]]
-    )
-    sets = {"ORL": (faces, 3), "ETH-80": (objects, 9), "MNIST": (digits, 5)}
-    treatments = [
-        ("nearest", "keep"),
-        ("nearest", "clip"),
-        ("nearest", "shift"),
-        ("one", "keep"),
-        ("one", "clip"),
-    ]
+    digits = [at for label in set(labels) for at in np.flatnonzero(labels == label)[200:400]]
+    yield "MNIST, 200 other digits a class", [saved(mnist, digits), "cv.folds=2"], PPMS
+    r8 = ncdx.load(data.folder / "r8")
+    texts = sample([at for at, split in enumerate(r8.splits) if split == "train"], 2000)
+    yield "R8, 2,000 training texts", [saved(r8, texts), "cv.folds=4"], ("ppm", "zlib")
+
+
+def kernels(data):
+    """The SVM's diagonal and spectrum, cross-validated within the development sets."""
+    treatments = [("nearest", "clip"), ("nearest", "keep"), ("nearest", "shift"), ("one", "keep")]
     rows = []
-    for title, (subset, folds) in sets.items():
-        keys = (
-            f"dataset.path={save(subset.items, title, subset.labels)}",
-            f"cv.folds={folds}",
-            "classifier=svm",
-        )
-        for compressor in ("ppm2d", "ppm", "bzip2"):
+    for title, keys, compressors in _development_sets(data):
+        for compressor in compressors:
+            job = *keys, "classifier=svm", f"compressor={compressor}"
             results = (
-                _result(
-                    *keys,
-                    f"compressor={compressor}",
-                    f"classifier.diagonal={diagonal}",
-                    f"classifier.spectrum={spectrum}",
-                )
+                _result(*job, f"classifier.diagonal={diagonal}", f"classifier.spectrum={spectrum}")
                 for diagonal, spectrum in treatments
             )
             rows.append([title, compressor, *map(_percent, results)])
-    rows.append(
-        [
-            "mean",
-            "",
-            *(f"{mean:.1f}" for mean in np.array([row[2:] for row in rows], float).mean(axis=0)),
-        ]
-    )
+    means = np.array([row[2:] for row in rows], float).mean(axis=0)
+    rows.append(["mean", "", *(f"{mean:.1f}" for mean in means)])
     show("SVM kernels: error, %", ["data", "compressor", *map(", ".join, treatments)], rows)
 
 

@@ -82,7 +82,22 @@ def test_svm_is_scikit_learns_on_one_minus_ncd():
         1 - distances, KNOWN
     )
     expected = oracle.predict(1 - ncdx.pairwise_distances(TEST, TRAIN))
-    assert predictions("svm", C=4, diagonal="one") == expected.tolist()
+    assert predictions("svm", C=4, diagonal="one", spectrum="keep") == expected.tolist()
+
+
+def test_the_default_svm_works_in_the_kernels_positive_eigenspace():
+    distances = ncdx.pairwise_distances(TRAIN, None, "ppm")
+    floor = np.quantile(np.sort(distances, axis=1)[:, 1], 0.05)
+    spread = np.maximum(distances - floor, 0).mean()
+    known, asked = (
+        1 - np.maximum(block - floor, 0) / spread
+        for block in (distances, ncdx.pairwise_distances(TEST, TRAIN, "ppm"))
+    )
+    values, vectors = np.linalg.eigh(known)
+    assert values[0] < 0
+    to_features = vectors[:, values > 0] / np.sqrt(values[values > 0])
+    oracle = OneVsRestClassifier(SVC(kernel="linear", C=4)).fit(known @ to_features, KNOWN)
+    assert predictions("svm", compressor="ppm", C=4) == oracle.predict(asked @ to_features).tolist()
 
 
 def test_pixel_baselines_are_scikit_learns():

@@ -19,7 +19,7 @@ def test_every_built_in_keeps_its_contract(kind, name):
     ("name", "params"),
     [
         ("knn", {"k": "auto", "hubness": True, "weights": "distance"}),
-        ("svm", {"spectrum": "clip", "diagonal": "one"}),
+        ("svm", {"spectrum": "keep", "diagonal": "one"}),
         ("svm", {"spectrum": "shift", "C": 2}),
         ("pixels", {"method": "svm"}),
         ("histogram", {"metric": "l1", "bins": 7}),

@@ -22,8 +22,8 @@ class Svm(Classifier):
     diagonal: Literal["nearest", "one"] = param(
         "nearest", "an item's similarity to itself: as of close neighbours, or 1"
     )
-    spectrum: Literal["keep", "clip", "shift"] = param(
-        "keep", "what to do about negative eigenvalues"
+    spectrum: Literal["clip", "keep", "shift"] = param(
+        "clip", "what to do about negative eigenvalues"
     )
 
     def fit(self, fold: Fold) -> State:
@@ -36,17 +36,16 @@ class Svm(Classifier):
         # A shift and a scale only change what C means, and this makes it mean the same everywhere.
         spread = np.maximum(distances, floor).mean() - floor
         scaling = np.array([floor, spread if spread > 1e-12 else 1])
-        kernel, projection = _kernel(distances, scaling), None
-        if self.spectrum != "keep":
+        kernel, clipped = _kernel(distances, scaling), np.empty((len(distances), 0))
+        if self.spectrum == "shift":
+            kernel -= min(0, np.linalg.eigvalsh(kernel)[0]) * np.eye(len(kernel))
+        elif self.spectrum == "clip":
             values, vectors = np.linalg.eigh(kernel)
-            if self.spectrum == "shift":
-                kernel -= min(0, values[0]) * np.eye(len(kernel))
-            else:
-                projection = (vectors * (values > 0)) @ vectors.T
-                kernel = (vectors * np.maximum(values, 0)) @ vectors.T
+            clipped = vectors[:, values < 0]
+            kernel -= (clipped * values[values < 0]) @ clipped.T
         state = fit_machines(kernel, fold, self.C) | {"scaling": scaling}
-        if projection is not None:
-            state["weights"] = projection @ state["weights"]
+        # The same as clipping each query's row of the kernel, which keeps queries independent.
+        state["weights"] = state["weights"] - clipped @ (clipped.T @ state["weights"])
         return state
 
     def predict(self, fold: Fold, state: State) -> Array:
