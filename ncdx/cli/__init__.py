@@ -76,9 +76,19 @@ def _usage() -> str:
 
 
 class _Messages(logging.Handler):
+    """Progress as it comes, and each note once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._noted: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        prefix = "note: " if record.levelno >= logging.WARNING else ""
-        print(prefix + one_line(record.getMessage()), file=sys.stderr)
+        message = one_line(record.getMessage())
+        if record.levelno < logging.WARNING:
+            print(message, file=sys.stderr)
+        elif message not in self._noted:
+            self._noted.add(message)
+            print(f"note: {message}", file=sys.stderr)
 
 
 def _log_to_stderr() -> None:

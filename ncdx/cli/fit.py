@@ -45,7 +45,7 @@ def main(arguments: Sequence[str]) -> None:
     )
     population = Population(model.data)
     population.require_classes()
-    for notice in population.duplicate_notices():
+    for notice in population.notices():
         log.warning("%s", notice)
     model_file.save(model.fit(session.runtime), out)
     log.info("Wrote %s: %d items in %d classes", out, len(model.data), len(population.classes))

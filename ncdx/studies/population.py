@@ -54,11 +54,13 @@ class Population:
         columns = filter(None, (self.data.digests, self.data.labels))
         return digest(*(column[at] for column in columns for at in self.order))
 
-    def duplicate_notices(self) -> list[str]:
+    def notices(self) -> list[str]:
+        """The loader's, and one about duplicates."""
         sets: dict[int, list[str]] = {}
         for at in np.flatnonzero(np.bincount(self.copies)[self.copies] > 1):
             sets.setdefault(self.copies[at], []).append(self.data.names[at])
         if not sets:
-            return []
+            return self.data.notices
         listed = some([" = ".join(names[:4]) for names in sets.values()])
-        return [f"{sum(map(len, sets.values())) - len(sets)} duplicate items: {listed}"]
+        count = sum(map(len, sets.values())) - len(sets)
+        return [*self.data.notices, f"{count} duplicate items: {listed}"]

@@ -69,7 +69,7 @@ def _run(planned: Planned, result: Result) -> None:
         }
         result.columns = outcome.columns
         result.curves = outcome.curves
-        result.notices = outcome.notices
+        result.notices = planned.population.notices() + outcome.notices
         result.params |= _settled(job, outcome)
         if job.cv:
             folds = job.cv.assign(planned.population, job.seed)[planned.population.order]

@@ -164,6 +164,7 @@ class Composer:
             f"hydra.sweep.dir={quote(str(folder))}",
             "hydra.sweep.subdir=.",
             "hydra.job.name=ncdx",
+            "hydra.job.chdir=false",  # a worker process would otherwise lose relative paths
         ]
         with _short_errors("bad launcher settings"):
             config = self._hydra.compose_config(

@@ -47,7 +47,7 @@ def plan(requests: Sequence[Request]) -> list[Planned]:
         key = job.source, replace(job.preprocess, steps=())
         if key not in populations:
             populations[key] = Population(sources.load(job.source, job.preprocess))
-            for notice in populations[key].data.notices + populations[key].duplicate_notices():
+            for notice in populations[key].notices():
                 log.warning("%s", notice)
         try:
             job = job.study.plan(job, populations[key])

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from mlflow import MlflowClient
 
+from ncdx.sweep.effects import effects
+from ncdx.sweep.results import Result
 from ncdx.sweep.tracking import environment
 from tests.helpers import NCDX, QUIET, free_port, run_process, save_images, serving, stripes
 
@@ -119,6 +121,20 @@ def test_compare_and_report_across_sweeps(cli, tmp_path):
     )
     assert "<b>" not in page
     assert "report.html" in artifacts(store(), first["mlflow_run_id"])
+
+
+def test_the_report_has_every_axis_of_an_uneven_sweep_and_the_datas_notices(cli):
+    keys = "dataset=scenes", "dataset.count=20", "dataset.width=24", "dataset.height=16"
+    jobs = cli.run(*keys, "compressor=ppm2d,ppm", "linearizer=row,hilbert")["jobs"]
+    assert cli.err.count("scenes is synthetic") == 1
+    unscanned, row, hilbert = (job["error_rate"] for job in jobs)
+    table = effects([Result.load(Path(job["folder"])) for job in jobs])
+    assert [each[:4] for each in table.rows] == [
+        ["compressor", "ppm2d", "ppm", f"{(row + hilbert) / 2 - unscanned:+.4f}"],
+        ["linearizer", "row", "hilbert", f"{hilbert - row:+.4f}"],
+    ]
+    cli("report")
+    assert "scenes is synthetic" in Path("report.html").read_text()
 
 
 def test_results_of_format_1_still_open(cli):
