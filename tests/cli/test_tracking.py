@@ -133,7 +133,7 @@ def test_the_report_has_every_axis_of_an_uneven_sweep_and_the_datas_notices(cli)
         ["compressor", "ppm2d", "ppm", f"{(row + hilbert) / 2 - unscanned:+.4f}"],
         ["linearizer", "row", "hilbert", f"{hilbert - row:+.4f}"],
     ]
-    cli("report")
+    cli("report", *(job["folder"] for job in jobs))
     assert "scenes is synthetic" in Path("report.html").read_text()
 
 
