@@ -16,6 +16,11 @@ from ncdx.errors import NcdxError
 from ncdx.interfaces import Component, param
 
 Parallelism = Literal["none", "threads", "processes"]
+# Otherwise glibc gives a compressor's buffers back to the system after every call.
+_KEEP_FREED_MEMORY = {
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+}
 
 
 def cores() -> int:
@@ -90,7 +95,11 @@ class Local(Engine):
         import loky
 
         processes = loky.get_reusable_executor(
-            self.threads, timeout=10, initializer=_follow_parent, initargs=(os.getpid(),)
+            self.threads,
+            timeout=10,
+            initializer=_follow_parent,
+            initargs=(os.getpid(),),
+            env=_KEEP_FREED_MEMORY,
         )
         try:
             yield _Pool(processes, self.threads)

@@ -1,6 +1,7 @@
 """What the libraries that compress bytes share."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,4 +20,7 @@ class ByteCompressor(Compressor):
     def joint_sizes(self, xs: Batch, ys: Batch) -> Array:
         """Joined as bytes: on short texts, joining arrays would add a tenth to the time."""
         firsts, seconds = (list(map(as_bytes, side.state)) for side in (xs, ys))
-        return np.array([[self.size_of_bytes(x + y) for y in seconds] for x in firsts], float)
+        return np.array([self.sizes_after(x, seconds) for x in firsts], float)
+
+    def sizes_after(self, x: bytes, ys: Sequence[bytes]) -> list[int]:
+        return [self.size_of_bytes(x + y) for y in ys]

@@ -1,15 +1,19 @@
 """Deflate, as in gzip."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
+from ncdx.interfaces import param
 
-from ncdx.interfaces import Array, Batch, Compressor, Signal, as_bytes, param
+from .byte_strings import ByteCompressor
+
+# Copying the state takes as long as compressing this many bytes.
+_WORTH_A_COPY = 1100
 
 
 @dataclass(frozen=True)
-class Zlib(Compressor):
+class Zlib(ByteCompressor):
     """Deflate (gzip's method). Its window suits short texts and thumbnails only."""
 
     name = "zlib"
@@ -22,17 +26,16 @@ class Zlib(Compressor):
     def reach(self) -> int:
         return (1 << zlib.MAX_WBITS) - 262  # the window, less the look-ahead
 
-    def size(self, signal: Signal) -> float:
-        return len(zlib.compress(as_bytes(signal), self.level))
+    def size_of_bytes(self, data: bytes) -> int:
+        return len(zlib.compress(data, self.level))
 
-    def joint_sizes(self, xs: Batch, ys: Batch) -> Array:
-        """Each x is compressed once, and the compressor's state is copied for each y."""
-        endings = [as_bytes(y) for y in ys.state]
-        sizes = np.empty((len(xs.state), len(endings)))
-        for row, x in zip(sizes, xs.state, strict=True):
-            after_x = zlib.compressobj(self.level)
-            written = len(after_x.compress(as_bytes(x)))
-            for column, y in enumerate(endings):
-                stream = after_x.copy()
-                row[column] = written + len(stream.compress(y)) + len(stream.flush())
+    def sizes_after(self, x: bytes, ys: Sequence[bytes]) -> list[int]:
+        """A long x is compressed once, and the compressor's state is copied for each y."""
+        if len(x) < _WORTH_A_COPY:
+            return super().sizes_after(x, ys)
+        after_x, sizes = zlib.compressobj(self.level), []
+        written = len(after_x.compress(x))
+        for y in ys:
+            stream = after_x.copy()
+            sizes.append(written + len(stream.compress(y)) + len(stream.flush()))
         return sizes
