@@ -145,7 +145,12 @@ def test_a_stopped_run_goes_on_from_where_it_was(folder, stop):
     arguments = ["matrix", str(folder), "compressor=slow", "--plugin", "slow.py"]
     expected = run_process(*arguments, "cache.enabled=false", CALLS="all").stdout
     process = subprocess.Popen(
-        [NCDX, *arguments], env=os.environ | {"PAUSE": "0.01"}, stderr=subprocess.PIPE, text=True
+        [NCDX, *arguments],
+        env=os.environ | {"PAUSE": "0.01"},
+        stderr=subprocess.PIPE,
+        text=True,
+        # A suite that runs in the background would pass on its deafness to Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     wait_for(lambda: entries() >= 4)
     process.send_signal(stop)
