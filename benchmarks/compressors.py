@@ -50,7 +50,11 @@ def _ratio_rows(cases, name):
         python, command, gigabytes = _both_ways(
             xs, ys, ppm if name == "ppm" else ncdx.create("compressor", name)
         )
-        by_command = [f"{peer / command:.0f}x", f"{gigabytes:.2f}"] if command else ["", ""]
+        by_command = (
+            [f"{peer / command:.0f}x" if peer > command else "under 1x", f"{gigabytes:.2f}"]
+            if command
+            else ["", ""]
+        )
         yield (
             title,
             ppm.order,
