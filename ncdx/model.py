@@ -39,7 +39,7 @@ class Model:
 
     def fit(self, runtime: Runtime) -> Self:
         """Fit the classifier. What `fitted` already holds is kept, and so are cached sizes."""
-        self.classifier.check(len(self.data))
+        learning.check(self.classifier, len(self.data))
         self.method = self.method.resolved(are_images(self.data.items), self.classifier.needs)
         self._views, self._population = None, Population(self.data)
         self.order, views = self._population.order, self._training_views(runtime)

@@ -54,14 +54,15 @@ class _Silent:
         pass
 
 
-def require_memory(needed: float, job: str, advice: str) -> None:
-    """Refuse, before any work, what could only end in being killed."""
-    if needed < 5e8:
-        return
+def free_memory() -> int:
     import psutil
 
-    available = psutil.virtual_memory().available
-    if needed > available:
+    return int(psutil.virtual_memory().available)
+
+
+def require_memory(needed: float, job: str, advice: str) -> None:
+    """Refuse, before any work, what could only end in being killed."""
+    if needed >= 5e8 and needed > (available := free_memory()):
         raise NcdxError(
             f"{job} needs about {needed / 1e9:,.1f} GB of memory and {available / 1e9:,.1f} GB is "
             f"free: {advice}"

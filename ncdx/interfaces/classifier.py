@@ -72,6 +72,10 @@ class Classifier(Component, ABC):
     def check(self, training_items: int) -> None:
         """Raise `NcdxError` if the settings cannot work on so few items."""
 
+    def memory(self, training_items: int) -> float:
+        """About the most bytes that one fit takes, so that a job too large is refused at once."""
+        return 0
+
     def fit(self, fold: Fold) -> State:
         """What `predict` needs. Single numbers in it are logged.
 

@@ -8,7 +8,7 @@ from statistics import fmean
 
 import numpy as np
 
-from ncdx.distance.runtime import Runtime
+from ncdx.distance.runtime import Runtime, free_memory
 from ncdx.distance.space import Space
 from ncdx.distance.views import Views, are_images
 from ncdx.errors import NcdxError
@@ -50,7 +50,7 @@ class Classification(Study):
         training = int(np.sum(folds != UNUSED) - np.bincount(folds[folds >= 0]).max())
         if not training:
             raise NcdxError(f"cv={job.cv.name} leaves no items to train on")
-        job.classifier.check(training)
+        learning.check(job.classifier, training)
         method = job.method.resolved(are_images(population.data.items), job.classifier.needs)
         return replace(job, method=method, fit_on=job.fit_on if job.cv.crossed else "train")
 
@@ -134,7 +134,8 @@ class _Folds:
         for space, _ in self.shared or ():
             if independent:
                 space.matrix()
-        with ThreadPoolExecutor(self.runtime.engine.threads) as threads:
+        room = free_memory() // (self.classifier.memory(len(self.folds)) + 1)
+        with ThreadPoolExecutor(int(np.clip(room, 1, self.runtime.engine.threads))) as threads:
             first = self._test(numbers[0])  # alone, since it computes what the others reuse
             with self.runtime.bar(len(numbers) - 1, self.classifier.name, "folds") as bar:
                 yield first

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ncdx.distance.runtime import require_memory
 from ncdx.distance.space import Space
 from ncdx.distance.views import Views
 from ncdx.errors import NcdxError
@@ -86,6 +87,15 @@ class FoldView:
             for fold in np.unique(folds)
         ]
         return [split for split in splits if len(split[0])]
+
+
+def check(classifier: Classifier, training_items: int) -> None:
+    classifier.check(training_items)
+    require_memory(
+        classifier.memory(training_items),
+        f"classifier={classifier.name} on {training_items:,} training items",
+        "use fewer items, or classifier=knn or mdl, which hold no matrix",
+    )
 
 
 def candidate_spaces(views: Views) -> list[Space]:

@@ -20,6 +20,9 @@ class Pixels(Classifier):
     libraries = ("scikit-learn",)
     method: Literal["nn", "svm"] = param("nn", "the nearest neighbour, or an SVM")
 
+    def memory(self, training_items: int) -> float:
+        return 32 * training_items**2 if self.method == "svm" else 0
+
     def fit(self, fold: Fold) -> State:
         """Images of other sizes are resized to the training items' median size."""
         shapes = [image.shape[:2] for image in fold.images(fold.train)]

@@ -26,6 +26,10 @@ class Svm(Classifier):
         "clip", "what to do about negative eigenvalues"
     )
 
+    def memory(self, training_items: int) -> float:
+        """In copies of the kernel; the eigenvectors and their workspace are the larger part."""
+        return 8 * training_items**2 * (7 if self.spectrum == "clip" else 5)
+
     def fit(self, fold: Fold) -> State:
         distances = fold.distances(fold.train, fold.train)
         distances = (distances + distances.T) / 2
