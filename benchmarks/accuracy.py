@@ -9,7 +9,6 @@ import ncdx
 from ncdx.statistics.errors import mcnemar
 from ncdx.sweep.results import Result
 from ncdx.sweep.summary import mistakes
-from ncdx.tables import csv_text
 
 from .common import BY_OBJECT, main, run, sample, save, show
 
@@ -124,7 +123,7 @@ def photos(data):
 
 def _development_sets(data):
     """The items that the defaults were chosen on, with their folds and affordable compressors."""
-    orl, eth80, mnist = ncdx.load(data.folder / "orl"), data.eth80, data.mnist
+    orl, mnist = ncdx.load(data.folder / "orl"), data.mnist
 
     def saved(items, chosen):
         subset = items.take(chosen)
@@ -132,10 +131,8 @@ def _development_sets(data):
 
     faces = [at for at, name in enumerate(orl.names) if re.search(r"/[123]\.pgm", name)]
     yield "ORL, images 1 to 3", [saved(orl, faces), "cv.folds=3"], ("ppm2d", "ppm", "bzip2")
-    objects = [name for name in eth80.names if not re.search("[a-z]1-", name)]
-    rows = [(data.folder / "eth80" / name, name.partition("/")[0]) for name in objects]
-    Path("objects.csv").write_text(csv_text([("path", "label"), *rows]))
-    yield "ETH-80, objects 2 to 10", ["dataset.path=objects.csv", *BY_OBJECT, "cv.folds=9"], PPMS
+    objects = f"dataset.path={data.eth80_manifest('^(?!.*[a-z]1-)')}"
+    yield "ETH-80, objects 2 to 10", [objects, *BY_OBJECT, "cv.folds=9"], PPMS
     labels = np.array(mnist.labels)
     digits = [at for label in set(labels) for at in np.flatnonzero(labels == label)[200:400]]
     yield "MNIST, 200 other digits a class", [saved(mnist, digits), "cv.folds=2"], PPMS

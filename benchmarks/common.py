@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -15,7 +16,7 @@ from PIL import Image
 
 import ncdx
 from ncdx.distance.workers import cores
-from ncdx.tables import Table
+from ncdx.tables import Table, csv_text
 
 NCDX = str(Path(sys.executable).with_name("ncdx"))
 CORES = cores()
@@ -49,6 +50,14 @@ class Data:
             [item for item, its in zip(data.items, data.splits, strict=True) if its == split]
             for split in ("test", "train")
         ]
+
+    def eth80_manifest(self, pattern):
+        """A manifest of the ETH-80 photos whose names match, with their masks."""
+        photos, masks = self.folder / "eth80", self.folder / "eth80-masks"
+        names = [name for name in self.eth80.names if re.search(pattern, name)]
+        rows = [(photos / name, name.partition("/")[0], masks / name) for name in names]
+        Path("eth80.csv").write_text(csv_text([("path", "label", "mask"), *rows]))
+        return "eth80.csv"
 
     def crops(self, count, side=128):
         corners = np.random.default_rng(0).integers(0, 321 - side, (count, 2))

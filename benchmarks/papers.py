@@ -1,31 +1,18 @@
 """The experiments of the two papers, on public data."""
 
 import json
-from pathlib import Path
-
-import ncdx
-from ncdx.tables import csv_text
 
 from .common import BY_OBJECT, NCDX, main, measure, run, show
 
 PRESETS = [f"experiment=lan_harvey_{name}" for name in ("simple", "complex", "ground_truth")]
 
 
-def _few_views(data):
-    """A manifest of 160 ETH-80 photos, two of each object: few enough for PPMd."""
-    photos, masks = data.folder / "eth80", data.folder / "eth80-masks"
-    views = ("-090-045.png", "-090-135.png")
-    names = [name for name in ncdx.load(photos).names if name.endswith(views)]
-    rows = [(photos / name, name.partition("/")[0], masks / name) for name in names]
-    Path("few.csv").write_text(csv_text([("path", "label", "mask"), *rows]))
-    return "few.csv"
-
-
 def lan_harvey(data):
     everything = f"dataset.path={data.folder / 'eth80'}", "compressor=ppm", *BY_OBJECT
+    few_views = data.eth80_manifest("-090-(045|135)")  # few enough for PPMd
     sets = {
         "scenes": [],
-        "ETH-80, 160": [f"dataset.path={_few_views(data)}", *BY_OBJECT],
+        "ETH-80, 160": [f"dataset.path={few_views}", *BY_OBJECT],
         "ETH-80, 1,680": [*everything, f"dataset.masks={data.folder / 'eth80-masks'}"],
     }
     for preset in PRESETS:

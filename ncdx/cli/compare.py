@@ -31,8 +31,12 @@ def main(arguments: Sequence[str]) -> None:
         results = stored_results(parsed.runs, Path(scratch))
     (first, *_), *others = comparable([result for result in results if result.status == "ok"])
     for other, *_ in others:
-        what = "items" if other.data_digest != first.data_digest else "folds"
-        what = "studies" if other.study != first.study else what
+        if other.study != first.study:
+            what = "studies"
+        elif other.data_digest != first.data_digest:
+            what = "items"
+        else:
+            what = "folds"
         raise NcdxError(f"cannot compare '{first.name}' with '{other.name}': their {what} differ")
     summary = summarise(results)
     print_summary(results, summary, parsed.json)

@@ -134,14 +134,18 @@ class _Folds:
         for space, _ in self.shared or ():
             if independent:
                 space.matrix()
-        room = free_memory() // (self.classifier.memory(len(self.folds)) + 1)
-        with ThreadPoolExecutor(int(np.clip(room, 1, self.runtime.engine.threads))) as threads:
+        with ThreadPoolExecutor(self._folds_at_once()) as threads:
             first = self._test(numbers[0])  # alone, since it computes what the others reuse
             with self.runtime.bar(len(numbers) - 1, self.classifier.name, "folds") as bar:
                 yield first
                 for result in (threads.map if independent else map)(self._test, numbers[1:]):
                     bar.update(1)
                     yield result
+
+    def _folds_at_once(self) -> int:
+        """One a thread, as far as the free memory goes."""
+        threads, each = self.runtime.engine.threads, self.classifier.memory(len(self.folds))
+        return int(np.clip(free_memory() // each, 1, threads)) if each else threads
 
     def _spaces(self, fit_rows: Array | None) -> list[tuple[Space, Shortlist | None]]:
         data, order, units = self.population.data, self.population.order, self.population.units
