@@ -1,10 +1,12 @@
 import bz2
+import lzma
 import zlib
 
 import imagecodecs
 import numpy as np
 import pyppmd
 import pytest
+import zstandard
 
 import ncdx
 from ncdx.testing import awkward_images
@@ -55,6 +57,34 @@ def test_zlibs_reused_state_changes_no_size(level):
 def test_within_its_reach_a_compressor_sees_a_repeat(name, params, length):
     noise = np.random.default_rng(0).bytes(length)
     assert ncdx.ncd(noise, noise[1:], ncdx.create("compressor", name, **params)) < 0.35
+
+
+def random_string(letters, length):
+    return np.random.default_rng(length).choice(np.frombuffer(letters, np.uint8), length)
+
+
+@pytest.mark.parametrize(
+    ("name", "level"),
+    [("zstd", level) for level in (1, 3, 5, 7, 9, 11, 13, 16)] + [("lzma", n) for n in range(5)],
+)
+def test_a_repeat_is_found_however_few_the_letters(name, level):
+    compressor = ncdx.create("compressor", name, level=level)
+    for letters in (b"01", b"ACGT", bytes(range(256))):
+        for length in (3000, 8000, 16_000, 30_000):
+            string = random_string(letters, length)
+            assert 0.98 < compressor.joint_size(string, string[1:]) / compressor.size(string) < 1.05
+
+
+def test_models_of_the_first_format_keep_the_libraries_own_search():
+    dna = random_string(b"ACGT", 30_000)
+    parameters = zstandard.ZstdCompressionParameters.from_level(9, source_size=1 << 15)
+    chain = [{"id": lzma.FILTER_LZMA2, "preset": 1, "dict_size": 1 << 15}]
+    for name, level, code in [
+        ("zstd", 9, zstandard.ZstdCompressor(compression_params=parameters).compress(dna)),
+        ("lzma", 1, lzma.compress(dna, lzma.FORMAT_RAW, filters=chain)),
+    ]:
+        kind = type(ncdx.create("compressor", name))
+        assert kind(**kind.upgrade({"level": level}, 1)).size(dna) == len(code)
 
 
 @pytest.mark.parametrize(
