@@ -1,4 +1,4 @@
-"""Max-trees and min-trees, from Higra."""
+"""Max-trees and min-trees."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Literal
@@ -10,23 +10,23 @@ from ncdx.interfaces import FeatureTree, Signal, Tree, param
 
 @dataclass(frozen=True)
 class ComponentTree(FeatureTree):
-    libraries = ("higra",)
-    builder: ClassVar[str]
+    bright: ClassVar[bool]
     connectivity: Literal[4, 8] = param(4, "the neighbours of a pixel")
 
     def build(self, image: Signal) -> Tree:
-        import higra
+        from .component_kernel import nest_components
 
-        graph = getattr(higra, f"get_{self.connectivity}_adjacency_implicit_graph")(image.shape)
-        tree, levels = getattr(higra, self.builder)(graph, image)
-        # Higra's first nodes are the pixels.
-        above = tree.parents() - image.size
-        parent, levels = above[image.size :], levels[image.size :].astype(np.int64)
+        values = image.ravel()
+        heights = values if self.bright else ~values
+        # Nodes are numbered in this order, which settles ties in a tree string.
+        highest_first = np.argsort(heights, kind="stable")[::-1].copy()
+        owner, parent, area, pixel = nest_components(
+            heights, highest_first, image.shape[1], self.connectivity
+        )
+        levels = values[pixel].astype(np.int64)
         amplitude = levels - levels[parent]
         amplitude[-1] = levels[-1]
-        area = higra.accumulate_sequential(tree, np.ones(image.size), higra.Accumulators.sum)
-        owner = above[: image.size].reshape(image.shape)
-        return Tree(parent, area[image.size :].astype(np.int64), owner, amplitude)
+        return Tree(parent, area, owner.reshape(image.shape), amplitude)
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class MaxTree(ComponentTree):
     """The nested bright regions at every threshold."""
 
     name = "maxtree"
-    builder = "component_tree_max_tree"
+    bright = True
 
 
 @dataclass(frozen=True)
@@ -42,4 +42,4 @@ class MinTree(ComponentTree):
     """The nested dark regions at every threshold."""
 
     name = "mintree"
-    builder = "component_tree_min_tree"
+    bright = False
