@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 import ncdx
-from ncdx.statistics.errors import mcnemar
-from ncdx.sweep.results import Result
-from ncdx.sweep.summary import mistakes
+from ncdx.reporting.results import Result
+from ncdx.reporting.summary import mistakes
+from ncdx.statistics.error_rates import mcnemar
 
 from .common import BY_OBJECT, main, run, sample, save, show
 

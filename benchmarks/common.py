@@ -15,7 +15,7 @@ import numpy as np
 from PIL import Image
 
 import ncdx
-from ncdx.distance.workers import cores
+from ncdx.engines.workers import cores
 from ncdx.tables import Table, csv_text
 
 NCDX = str(Path(sys.executable).with_name("ncdx"))

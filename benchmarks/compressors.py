@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 import ncdx
-from ncdx.distance.method import Method
-from ncdx.distance.runtime import Runtime
-from ncdx.distance.views import Views
+from ncdx.distance.pipeline import Pipeline
+from ncdx.distance.prepared import PreparedItems
+from ncdx.engines.runtime import Runtime
 
 from . import loops
 from .common import CORES, NCDX, measure, sample, save, seconds, show
@@ -72,7 +72,9 @@ _HEADER = ["data", "order", "pairs", "pyppmd loop, s", "Python, s", "Python", "c
 def ppm(data):
     eth80 = sample(data.eth80.items, 1492)
     trees = (
-        Views(Method(tree=ncdx.create("tree", "sieve")).resolved(True), eth80[:600], Runtime())
+        PreparedItems(
+            Pipeline(tree=ncdx.create("tree", "sieve")).resolved(True), eth80[:600], Runtime()
+        )
         .signals()
         .items
     )

@@ -22,15 +22,15 @@ from ncdx.registry import create
 
 if TYPE_CHECKING:
     from ncdx.api import load, ncd, pairwise_distances
-    from ncdx.estimators import NCDClassifier, NCDTransformer
+    from ncdx.models.estimators import NCDClassifier, NCDTransformer
 
 # Imported on first use: scikit-learn alone takes longer than most commands.
 _LAZY = {
     "load": "api",
     "ncd": "api",
     "pairwise_distances": "api",
-    "NCDClassifier": "estimators",
-    "NCDTransformer": "estimators",
+    "NCDClassifier": "models.estimators",
+    "NCDTransformer": "models.estimators",
 }
 
 __all__ = [

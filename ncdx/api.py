@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from ncdx.cache import Cache, CacheSettings
 from ncdx.data import sources
 from ncdx.data.items import as_items
 from ncdx.data.preprocess import Preprocess
-from ncdx.distance.method import Distance, Method
-from ncdx.distance.runtime import Runtime
-from ncdx.distance.space import Space
-from ncdx.distance.views import Views, are_images
-from ncdx.distance.workers import Engine, Local, cores
+from ncdx.distance.pipeline import Distance, Pipeline
+from ncdx.distance.prepared import PreparedItems, are_images
+from ncdx.distance.space import MetricSpace
+from ncdx.engines.cache import Cache, CacheSettings
+from ncdx.engines.runtime import Runtime
+from ncdx.engines.workers import Engine, Local, cores
 from ncdx.errors import NcdxError, unknown
 from ncdx.hookspecs import KINDS
 from ncdx.interfaces import (
@@ -70,7 +70,7 @@ def settings(
     tree: Any,
     combiner: Any,
     options: dict[str, Any],
-) -> tuple[Preprocess, Method]:
+) -> tuple[Preprocess, Pipeline]:
     """Keyword arguments as settings. `options` are the keys of `preprocess` and `distance`."""
     owners = {each.name: owner for owner in (Preprocess, Distance) for each in fields(owner)}
     for key in options.keys() - owners.keys():
@@ -79,7 +79,7 @@ def settings(
     scans = (
         linearizer if isinstance(linearizer, list | tuple) else [linearizer] if linearizer else []
     )
-    return preprocess, Method(
+    return preprocess, Pipeline(
         component("compressor", compressor),
         tuple(component("linearizer", scan) for scan in scans),
         component("tree", tree),
@@ -95,7 +95,7 @@ def local_engine(n_jobs: int | None) -> Local:
     return Local(workers=max(1, cores() + 1 + n_jobs) if n_jobs < 0 else n_jobs)
 
 
-def _views(
+def _prepared(
     objects: Iterable[Any] | Dataset,
     compressor: CompressorLike,
     linearizer: LinearizerLike,
@@ -107,15 +107,17 @@ def _views(
     cache: bool | str | os.PathLike[str] = False,
     progress: bool = False,
     **options: Any,
-) -> tuple[Views, Preprocess]:
-    preprocess, method = settings(compressor, linearizer, tree, combiner, options)
+) -> tuple[PreparedItems, Preprocess]:
+    preprocess, pipeline = settings(compressor, linearizer, tree, combiner, options)
     store = CacheSettings(enabled=bool(cache)).open()
     if store and not isinstance(cache, bool):
         store = Cache(Path(cache), store.max_bytes)
     fitted: State = {}
     items = as_items(objects, preprocess, fitted)
     runtime = Runtime(engine or local_engine(n_jobs), store, progress)
-    return Views(method.resolved(are_images(items)), items, runtime, fitted=fitted), preprocess
+    return PreparedItems(
+        pipeline.resolved(are_images(items)), items, runtime, fitted=fitted
+    ), preprocess
 
 
 def pairwise_distances(
@@ -135,14 +137,16 @@ def pairwise_distances(
     `options` are `tree`, `combiner`, `engine`, `cache` (True, or a folder), `progress`, and the
     command line's `preprocess` and `distance` keys, such as `color=True` or `symmetries=True`.
     """
-    views, preprocess = _views(X if Y is None else Y, compressor, linearizer, n_jobs, **options)
+    prepared, preprocess = _prepared(
+        X if Y is None else Y, compressor, linearizer, n_jobs, **options
+    )
     if Y is None:
-        return Space(views).matrix()
-    return distances_to(views, as_items(X, preprocess, views.fitted), views.runtime)
+        return MetricSpace(prepared).matrix()
+    return distances_to(prepared, as_items(X, preprocess, prepared.fitted), prepared.runtime)
 
 
-def distances_to(references: Views, queries: Sequence[Signal], runtime: Runtime) -> Array:
-    known, space = len(references.items), Space(references.extended(queries), runtime=runtime)
+def distances_to(references: PreparedItems, queries: Sequence[Signal], runtime: Runtime) -> Array:
+    known, space = len(references.items), MetricSpace(references.extended(queries), runtime=runtime)
     return space.distances(known + np.arange(len(queries)), np.arange(known))
 
 
@@ -154,8 +158,8 @@ def ncd(
     **options: Any,
 ) -> float:
     """The normalised compression distance of two items. Takes `pairwise_distances`' options."""
-    views, _ = _views([x, y], compressor, linearizer, **options)
-    return float(Space(views).distances(np.array([0]), np.array([1])).item())
+    prepared, _ = _prepared([x, y], compressor, linearizer, **options)
+    return float(MetricSpace(prepared).distances(np.array([0]), np.array([1])).item())
 
 
 def load(

@@ -37,6 +37,13 @@ def one_line(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
 
 
+def quoted(name: str) -> str:
+    """A name for Newick or Nexus, where even a bare underscore means something else."""
+    if re.fullmatch(r"[A-Za-z][A-Za-z0-9.]*", name):
+        return name
+    return "'" + re.sub(r"[\r\n\t]", " ", name).replace("'", "''") + "'"
+
+
 @dataclass(frozen=True)
 class Table:
     name: str

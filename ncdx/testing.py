@@ -9,11 +9,11 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from ncdx.distance.method import Method
-from ncdx.distance.runtime import Runtime
-from ncdx.distance.space import Space
-from ncdx.distance.views import Views
-from ncdx.distance.workers import Local
+from ncdx.distance.pipeline import Pipeline
+from ncdx.distance.prepared import PreparedItems
+from ncdx.distance.space import MetricSpace
+from ncdx.engines.runtime import Runtime
+from ncdx.engines.workers import Local
 from ncdx.errors import NcdxError, describe
 from ncdx.interfaces import (
     Array,
@@ -28,8 +28,9 @@ from ncdx.interfaces import (
     Signal,
     Transform,
 )
+from ncdx.models import training
+from ncdx.models.fold import FoldView
 from ncdx.represent.tree_strings import UP, subtree_sums, walk
-from ncdx.studies import learning
 
 __all__ = ["awkward_images", "awkward_strings", "check"]
 
@@ -217,8 +218,10 @@ def _classifier(classifier: Classifier) -> None:
         (random.integers(0, 4, (12, 12)) * 15 + 90 * label).astype(np.uint8) for label in labels
     ]
     images[1] = images[0]  # the same content under two labels
-    space = Space(
-        Views(Method().resolved(True, classifier.needs), images, Runtime(Local(workers=1)))
+    space = MetricSpace(
+        PreparedItems(
+            Pipeline().resolved(True, classifier.needs), images, Runtime(Local(workers=1))
+        )
     )
     for name, train in {
         "three classes": np.arange(24),
@@ -230,15 +233,15 @@ def _classifier(classifier: Classifier) -> None:
         except NcdxError:
             continue
         with _case(name):
-            fold = learning.FoldView(space, train, labels[train], np.arange(len(train)), seed=0)
+            fold = FoldView(space, train, labels[train], np.arange(len(train)), seed=0)
             state = classifier.fit(fold)
             _require(
                 not any(np.asarray(value).dtype.hasobject for value in state.values()),
                 "its state must be plain arrays",
             )
 
-            def predict(test: Array, fold: learning.FoldView = fold, state: Any = state) -> Array:
-                return learning.predict(classifier, replace(fold, test=test), copy.deepcopy(state))
+            def predict(test: Array, fold: FoldView = fold, state: Any = state) -> Array:
+                return training.predict(classifier, replace(fold, test=test), copy.deepcopy(state))
 
             together = _twice(predict, np.arange(24, 30))
             alone = [predict(np.array([item]))[0] for item in range(24, 30)]

@@ -11,8 +11,8 @@ from PIL import Image
 
 from ncdx import hookspecs
 from ncdx.cli import COMMANDS
-from ncdx.sweep.hydra_config import CONF
-from ncdx.sweep.settings import AXES, CORE, options
+from ncdx.config.composer import CONF
+from ncdx.config.settings import AXES, CORE, options
 from tests.helpers import ROOT, save_images, stripes
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from ncdx.atomic import check_writable
+from ncdx.data.writing import check_writable
 from ncdx.errors import NcdxError
 from ncdx.registry import FILES_VARIABLE
 

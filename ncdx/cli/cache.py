@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ncdx.cache import Cache, CacheSettings, default_folder
+from ncdx.engines.cache import Cache, CacheSettings, default_folder
 
 from .arguments import Parser
 

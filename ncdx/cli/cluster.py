@@ -3,14 +3,14 @@
 import logging
 from collections.abc import Sequence
 
-from ncdx.atomic import write_text
 from ncdx.data.duplicates import content_order
-from ncdx.distance.space import Space
+from ncdx.data.writing import write_text
+from ncdx.distance.space import MetricSpace
 from ncdx.errors import NcdxError
-from ncdx.studies.clustering import METHODS, cluster
+from ncdx.studies.clustering.dendrogram import METHODS, cluster
 
 from .arguments import Parser, output_path
-from .session import Session
+from .context import CommandContext
 
 log = logging.getLogger(__name__)
 
@@ -30,17 +30,17 @@ def main(arguments: Sequence[str]) -> None:
     )
     parsed = parser.parse_with_keys(arguments, least=1)
     out = output_path(parsed.out, parsed.paths) if parsed.out else None
-    session = Session(parsed.overrides)
-    data = session.load(parsed.paths)
+    context = CommandContext(parsed.overrides)
+    data = context.load(parsed.paths)
     if len(data) < 2:
         raise NcdxError(f"{parsed.paths[0]}: a tree needs at least two items")
-    matrix = Space(session.views(data)).matrix()
+    matrix = MetricSpace(context.prepared(data)).matrix()
     tree = cluster(matrix, content_order(data), parsed.method)
     if not out:
         print(tree.newick(data.names), end="")
         return
     write_text(out, tree.newick(data.names))
-    from ncdx.figures.clusters import draw_dendrogram, draw_heat_map
+    from ncdx.studies.clustering.figures import draw_dendrogram, draw_heat_map
 
     dendrogram, heat_map = out.with_suffix(".dendrogram.png"), out.with_suffix(".heatmap.png")
     draw_dendrogram(dendrogram, tree, data.names)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ncdx.atomic import write_text
+from ncdx.data.writing import write_text
 from ncdx.errors import NcdxError
+from ncdx.reporting.summary import comparable, summarise
 from ncdx.sweep.stored import stored_results
-from ncdx.sweep.summary import comparable, summarise
 from ncdx.tables import EXPORTS
 
 from .arguments import Parser, output_path

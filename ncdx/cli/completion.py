@@ -43,8 +43,8 @@ def completions(line: str) -> list[str]:
         return [f"{command} " for command in COMMANDS if command.startswith(word)]
     if not word and earlier[1:2] != ["run"]:
         return []
-    from ncdx.sweep.hydra_config import Composer, parse_arguments
-    from ncdx.sweep.settings import AXES, PLAIN_KEYS, options
+    from ncdx.config.composer import Composer, parse_arguments
+    from ncdx.config.settings import AXES, PLAIN_KEYS, options
 
     key, equals, values = word.partition("=")
     if equals and key in (*AXES, "experiment"):

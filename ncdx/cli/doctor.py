@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ncdx.data.duplicates import content_order
-from ncdx.distance.space import Space
-from ncdx.studies.doctor import examine
+from ncdx.distance.doctor import examine
+from ncdx.distance.space import MetricSpace
 from ncdx.tables import Table
 
 from .arguments import Parser, positive
-from .session import Session
+from .context import CommandContext
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -21,14 +21,14 @@ def main(arguments: Sequence[str]) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
     parsed = parser.parse_with_keys(arguments, least=1)
-    session = Session(parsed.overrides)
-    data = session.load(parsed.paths)
+    context = CommandContext(parsed.overrides)
+    data = context.load(parsed.paths)
     # The longest item is always in the sample, since it decides whether the window is enough.
     longest = int(np.argmax([item.nbytes for item in data.items]))
     sample = list(dict.fromkeys([longest, *content_order(data).tolist()]))[
         : min(200, parsed.sample)
     ]
-    space = Space(session.views(data.take(sample)))
+    space = MetricSpace(context.prepared(data.take(sample)))
     findings = examine(space)
     if parsed.json:
         print(

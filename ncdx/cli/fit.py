@@ -4,14 +4,14 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ncdx import model_file
+from ncdx.data.indexed import IndexedDataset
 from ncdx.data.sources import existing
-from ncdx.model import Model
-from ncdx.studies.population import Population
+from ncdx.models import model_file
+from ncdx.models.fitted import FittedClassifier
 
 from .arguments import Parser, output_path
+from .context import DISTANCE_AXES, CommandContext
 from .predict import LOADING_AXES
-from .session import DISTANCE_AXES, Session
 
 log = logging.getLogger(__name__)
 
@@ -25,11 +25,11 @@ def main(arguments: Sequence[str]) -> None:
     parser.add_argument("--label", help="the class of all these items")
     parsed = parser.parse_with_keys(arguments, least=1)
     out = output_path(parsed.out, parsed.paths)
-    session = Session(
+    context = CommandContext(
         parsed.overrides, LOADING_AXES if parsed.add else (*DISTANCE_AXES, "classifier", "seed")
     )
-    job, earlier = session.job, model_file.load(existing(parsed.out)) if parsed.add else None
-    data = session.load(
+    job, earlier = context.job, model_file.load(existing(parsed.out)) if parsed.add else None
+    data = context.load(
         parsed.paths, queries=bool(parsed.label), preprocess=earlier.preprocess if earlier else None
     )
     if parsed.label:
@@ -41,11 +41,11 @@ def main(arguments: Sequence[str]) -> None:
     model = (
         earlier.with_more(data)
         if earlier
-        else Model(job.preprocess, job.method, job.classifier, job.seed, data)
+        else FittedClassifier(job.preprocess, job.pipeline, job.classifier, job.seed, data)
     )
-    population = Population(model.data)
-    population.require_classes()
-    for notice in population.notices():
+    indexed = IndexedDataset(model.data)
+    indexed.require_classes()
+    for notice in indexed.notices():
         log.warning("%s", notice)
-    model_file.save(model.fit(session.runtime), out)
-    log.info("Wrote %s: %d items in %d classes", out, len(model.data), len(population.classes))
+    model_file.save(model.fit(context.runtime), out)
+    log.info("Wrote %s: %d items in %d classes", out, len(model.data), len(indexed.classes))

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ncdx.distance.space import Space
-from ncdx.matrix_files import check_format, csv_lines, write_matrix
+from ncdx.distance.space import MetricSpace
+from ncdx.reporting.matrix_files import check_format, csv_lines, write_matrix
 
 from .arguments import Parser, output_path
-from .session import Session
+from .context import CommandContext
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -33,21 +33,22 @@ def main(arguments: Sequence[str]) -> None:
     out = output_path(parsed.out, parsed.paths + parsed.against) if parsed.out else None
     if out:
         check_format(out, square=not parsed.against)
-    session = Session(parsed.overrides)
-    rows = columns = session.load(parsed.paths, queries=bool(parsed.against))
+    context = CommandContext(parsed.overrides)
+    rows = columns = context.load(parsed.paths, queries=bool(parsed.against))
     if parsed.against:
-        columns = session.load(parsed.against)
-        space = Space(session.views(columns).extended(rows.items, rows.masks))
+        columns = context.load(parsed.against)
+        space = MetricSpace(context.prepared(columns).extended(rows.items, rows.masks))
         matrix = space.distances(len(columns) + np.arange(len(rows)), np.arange(len(columns)))
     elif (
         not out
         and len(rows) == len(parsed.paths) == 2
         and not any(map(os.path.isdir, parsed.paths))
     ):
-        print(f"{Space(session.views(rows)).distances(np.array([0]), np.array([1])).item():.9f}")
+        space = MetricSpace(context.prepared(rows))
+        print(f"{space.distances(np.array([0]), np.array([1])).item():.9f}")
         return
     else:
-        matrix = Space(session.views(rows)).matrix()
+        matrix = MetricSpace(context.prepared(rows)).matrix()
     if out:
         write_matrix(out, matrix, rows.names, columns.names)
     else:

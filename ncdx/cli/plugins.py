@@ -27,7 +27,7 @@ def main(arguments: Sequence[str]) -> None:
         parser.error(f"{parsed.action} needs a NAME")
     kinds = [parsed.kind] if parsed.kind else list(KINDS)
     if parsed.action == "new":
-        from ncdx.scaffold import scaffold
+        from .scaffold import scaffold
 
         folder = scaffold(
             parsed.name, parsed.kind or parser.error("new needs --kind"), Path(parsed.dir)

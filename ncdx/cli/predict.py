@@ -3,13 +3,13 @@
 import json
 from collections.abc import Sequence
 
-from ncdx import model_file
-from ncdx.atomic import write_text
 from ncdx.data.sources import existing
+from ncdx.data.writing import write_text
+from ncdx.models import model_file
 from ncdx.tables import csv_text
 
 from .arguments import Parser, output_path
-from .session import Session
+from .context import CommandContext
 
 LOADING_AXES = ("dataset", "engine", "cache")
 
@@ -24,11 +24,11 @@ def main(arguments: Sequence[str]) -> None:
     parser.add_argument("--json", action="store_true", help="JSON in place of CSV")
     parsed = parser.parse_with_keys(arguments, least=2)
     out = output_path(parsed.out, parsed.paths) if parsed.out else None
-    session = Session(parsed.overrides, LOADING_AXES)
+    context = CommandContext(parsed.overrides, LOADING_AXES)
     model = model_file.load(existing(parsed.paths[0]))
-    data = session.load(parsed.paths[1:], queries=True, preprocess=model.preprocess)
+    data = context.load(parsed.paths[1:], queries=True, preprocess=model.preprocess)
     rows = list(
-        zip(data.names, model.predict(data.items, session.runtime, data.masks), strict=True)
+        zip(data.names, model.predict(data.items, context.runtime, data.masks), strict=True)
     )
     if parsed.json:
         text = (

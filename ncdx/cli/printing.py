@@ -4,8 +4,8 @@ import json
 import logging
 from collections.abc import Sequence
 
-from ncdx.sweep.results import Result
-from ncdx.sweep.summary import Summary
+from ncdx.reporting.results import Result
+from ncdx.reporting.summary import Summary
 from ncdx.tables import one_line
 
 log = logging.getLogger(__name__)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ncdx.atomic import write_text
+from ncdx.data.writing import write_text
 from ncdx.errors import NcdxError
+from ncdx.reporting.summary import summarise
 from ncdx.sweep.stored import stored_results
-from ncdx.sweep.summary import summarise
 from ncdx.sweep.tracking import Tracker
 
 from .arguments import Parser, output_path
@@ -27,7 +27,7 @@ def main(arguments: Sequence[str]) -> None:
     )
     parsed = parser.parse_intermixed_args(arguments)
     out = output_path(parsed.out)
-    from ncdx.sweep.report import report
+    from ncdx.reporting.report import report
 
     with TemporaryDirectory() as scratch:
         results = stored_results(parsed.runs, Path(scratch))

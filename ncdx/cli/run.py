@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout
 from functools import partial
 
+from ncdx.config.composer import Composer, parse_arguments
+from ncdx.config.expand import Expansion
 from ncdx.errors import NcdxError
 from ncdx.sweep.estimate import estimate_table, estimates
-from ncdx.sweep.expand import Expansion
-from ncdx.sweep.hydra_config import Composer, parse_arguments
 from ncdx.sweep.plan import plan
 from ncdx.sweep.runner import Sweep, in_turn
 from ncdx.sweep.tracking import Tracker

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from ncdx.atomic import write_text
 from ncdx.data.duplicates import content_order
-from ncdx.distance.space import Space
+from ncdx.data.writing import write_text
+from ncdx.distance.copies.near_duplicates import near_duplicates
+from ncdx.distance.space import MetricSpace
 from ncdx.errors import NcdxError
 from ncdx.interfaces import Dataset, Signal
-from ncdx.studies.near_duplicates import near_duplicates
 from ncdx.tables import Table, csv_text
 
 from .arguments import Parser, output_path, positive
-from .session import Session
+from .context import CommandContext
 
 _SHEET_ROWS, _SHEET_COLUMNS = 30, 11
 Sheet = list[list[tuple[Signal, str, str]]]
@@ -45,15 +45,15 @@ def main(arguments: Sequence[str]) -> None:
     )
     if out and out.suffix.lower() != ".csv":
         raise NcdxError(f"{out}: --out writes .csv; for a picture, use --sheet")
-    session = Session(parsed.overrides)
-    queries = session.load(parsed.paths[:-1], queries=True) if parsed.paths[1:] else None
-    data = session.load(parsed.paths[-1:])
+    context = CommandContext(parsed.overrides)
+    queries = context.load(parsed.paths[:-1], queries=True) if parsed.paths[1:] else None
+    data = context.load(parsed.paths[-1:])
     if sheet_path:
         _check_sheet(sheet_path, data)
     found, sheet = (
-        _nearest(session, queries, data, parsed.k)
+        _nearest(context, queries, data, parsed.k)
         if queries
-        else _duplicates(session, data, parsed.threshold)
+        else _duplicates(context, data, parsed.threshold)
     )
     header = list(found[0]) if found else ["a", "b", "score", "distance"]
     rows = [
@@ -67,7 +67,7 @@ def main(arguments: Sequence[str]) -> None:
     if out:
         write_text(out, csv_text([header, *rows]))
     if sheet_path and sheet:
-        from ncdx.figures.sheets import contact_sheet
+        from ncdx.reporting.sheets import contact_sheet
 
         contact_sheet(
             sheet_path, sheet, "Each query and its nearest" if queries else "Near-duplicates"
@@ -75,15 +75,17 @@ def main(arguments: Sequence[str]) -> None:
 
 
 def _check_sheet(path: Path, data: Dataset) -> None:
-    from ncdx.figures.canvas import check_picture_path
+    from ncdx.reporting.canvas import check_picture_path
 
     check_picture_path(path)
     if data.items[0].ndim == 1:
         raise NcdxError("--sheet needs images")
 
 
-def _nearest(session: Session, queries: Dataset, data: Dataset, k: int) -> tuple[Found, Sheet]:
-    space = Space(session.views(data).extended(queries.items, queries.masks))
+def _nearest(
+    context: CommandContext, queries: Dataset, data: Dataset, k: int
+) -> tuple[Found, Sheet]:
+    space = MetricSpace(context.prepared(data).extended(queries.items, queries.masks))
     order = content_order(data)
     positions, distances = space.nearest(
         len(data) + np.arange(len(queries)), order, min(k, len(data))
@@ -109,10 +111,10 @@ def _nearest(session: Session, queries: Dataset, data: Dataset, k: int) -> tuple
     return found, sheet[:_SHEET_ROWS]
 
 
-def _duplicates(session: Session, data: Dataset, threshold: float) -> tuple[Found, Sheet]:
+def _duplicates(context: CommandContext, data: Dataset, threshold: float) -> tuple[Found, Sheet]:
     if len(data) < 2:
         raise NcdxError("there is only one item: give a query and a folder, or a folder of several")
-    pairs = near_duplicates(Space(session.views(data)), content_order(data), threshold)
+    pairs = near_duplicates(MetricSpace(context.prepared(data)), content_order(data), threshold)
     found = [
         {
             "a": data.names[each.first],

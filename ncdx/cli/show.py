@@ -6,12 +6,12 @@ from pathlib import Path
 
 from ncdx import pixels
 from ncdx.data.sources import unique_names
-from ncdx.distance.method import DEFAULTS
+from ncdx.distance.pipeline import DEFAULTS
 from ncdx.errors import NcdxError
 from ncdx.registry import create
 
 from .arguments import Parser, output_path
-from .session import Session, all_settings
+from .context import CommandContext, all_settings
 
 log = logging.getLogger(__name__)
 _AXES = ("dataset", "preprocess", "linearizer", "tree")
@@ -25,9 +25,9 @@ def main(arguments: Sequence[str]) -> None:
         help="by default, IMAGE.scans.png or IMAGE.tree.png in this folder",
     )
     parsed = parser.parse_with_keys(arguments, least=1, most=1)
-    methods = [settings.job.method for settings in all_settings(parsed.overrides, _AXES)]
-    trees = list(dict.fromkeys(method.tree for method in methods if method.tree))
-    scans = list(dict.fromkeys(scan for method in methods for scan in method.linearizers))
+    pipelines = [settings.job.pipeline for settings in all_settings(parsed.overrides, _AXES)]
+    trees = list(dict.fromkeys(pipeline.tree for pipeline in pipelines if pipeline.tree))
+    scans = list(dict.fromkeys(scan for pipeline in pipelines for scan in pipeline.linearizers))
     if len(trees) > 1 or (trees and scans):
         raise NcdxError("show draws one tree, or any number of linearizers")
     out = output_path(
@@ -35,12 +35,12 @@ def main(arguments: Sequence[str]) -> None:
         parsed.paths,
     )
     loading = [key for key in parsed.overrides if key.startswith(("dataset", "preprocess"))]
-    data = Session([*loading, "cache.enabled=false"]).load(parsed.paths, queries=True)
+    data = CommandContext([*loading, "cache.enabled=false"]).load(parsed.paths, queries=True)
     if len(data) > 1 or data.items[0].ndim == 1:
         raise NcdxError(f"{parsed.paths[0]}: not a single image")
-    from ncdx.figures.canvas import check_picture_path
-    from ncdx.figures.scans import draw_scans
-    from ncdx.figures.trees import draw_subtree, draw_tree
+    from ncdx.reporting.canvas import check_picture_path
+    from ncdx.reporting.scans import draw_scans
+    from ncdx.reporting.trees import draw_subtree, draw_tree
 
     check_picture_path(out)
     image = pixels.to_grey(data.items[0])

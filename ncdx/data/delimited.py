@@ -31,7 +31,7 @@ Row = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
-class Table:
+class DelimitedFile:
     roles: tuple[str, ...] | None
     """The meaning of each column ('' for none), or None if there is no header."""
     rows: list[Row]
@@ -39,7 +39,7 @@ class Table:
     notices: list[str]
 
 
-def read_table(path: Path) -> Table:
+def read_table(path: Path) -> DelimitedFile:
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
@@ -113,7 +113,9 @@ def _all_rows(path: Path, text: str, separator: str) -> list[Row]:
     return _rows(text, separator, strict=False, quoted=False)
 
 
-def _under_header(path: Path, roles: tuple[str, ...], header: list[str], rows: list[Row]) -> Table:
+def _under_header(
+    path: Path, roles: tuple[str, ...], header: list[str], rows: list[Row]
+) -> DelimitedFile:
     width = max(at for at, name in enumerate(header) if name) + 1
     for line, cells in rows:
         if any(cells[width:]):
@@ -121,10 +123,10 @@ def _under_header(path: Path, roles: tuple[str, ...], header: list[str], rows: l
                 f"{path}: line {line} has more cells than the header; "
                 "quote any that holds the separator"
             )
-    return Table(roles, [row for row in rows if row[1] != header], [])
+    return DelimitedFile(roles, [row for row in rows if row[1] != header], [])
 
 
-def _without_header(path: Path, text: str) -> Table:
+def _without_header(path: Path, text: str) -> DelimitedFile:
     def fit(separator: str) -> float:
         rows = _rows(text[:100_000], separator, strict=False)
         return sum(len(list(filter(None, cells))) == 2 for _, cells in rows) / max(1, len(rows))
@@ -141,4 +143,4 @@ def _without_header(path: Path, text: str) -> Table:
         if len(cells) != 2:
             raise NcdxError(f"{path}: line {line} has {len(cells)} cells, not a label and a text")
     notices = [f"{path}: line {line} was taken as a title" for line, _ in rows[:first]]
-    return Table(None, rows[first:], notices)
+    return DelimitedFile(None, rows[first:], notices)

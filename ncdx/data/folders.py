@@ -10,7 +10,7 @@ from ncdx.interfaces import Dataset
 
 from .files import Listing, Reading, read_listings, some, visible
 from .images import is_image_file
-from .tables import SPLITS
+from .manifests import SPLITS
 
 
 def read_folder(folder: Path, reading: Reading) -> Dataset:

@@ -11,7 +11,7 @@ from ncdx.digests import digest
 from ncdx.errors import NcdxError
 from ncdx.interfaces import Dataset, DataSource, Signal, param
 
-from . import arrays, fasta, tables
+from . import arrays, fasta, manifests
 from .files import Listing, Reading, fit_mask, read_listings, visible
 from .folders import read_folder
 from .images import is_image_file
@@ -40,7 +40,9 @@ class Files(DataSource):
             raise NcdxError("dataset.path is not set")
         masks = existing(self.masks) if self.masks else None
         reading = replace(reading, read_as=self.read_as, skip_bad=self.skip_bad, masks=masks)
-        lone_table = len(paths) == 1 and tables.is_table_file(paths[0]) and self.read_as != "bytes"
+        lone_table = (
+            len(paths) == 1 and manifests.is_table_file(paths[0]) and self.read_as != "bytes"
+        )
         if lone_table and not (text_is_item and paths[0].suffix.lower() == ".txt"):
             data = _read_path(paths[0], reading)
         else:
@@ -115,15 +117,15 @@ def _read_path(path: Path, reading: Reading) -> Dataset:
     elif fasta.is_fasta_file(path):
         data = fasta.read_fasta(path)
     else:
-        data = tables.read_table_file(path, reading)
+        data = manifests.read_table_file(path, reading)
     return _converted(data, reading)
 
 
 def _read_directory(folder: Path, reading: Reading) -> Dataset:
     entries = visible(folder)
-    manifests = [path for path in entries if path.name.lower() in ("manifest.csv", "manifest.tsv")]
-    if manifests:
-        return _read_path(manifests[0], reading)
+    listed = [path for path in entries if path.name.lower() in ("manifest.csv", "manifest.tsv")]
+    if listed:
+        return _read_path(listed[0], reading)
     stacks = [
         path
         for path in entries
@@ -133,7 +135,9 @@ def _read_directory(folder: Path, reading: Reading) -> Dataset:
     if len(stacks) == 1 and arrays.is_array_file(stacks[0]):
         return _read_path(stacks[0], reading)
     by_split = {_split_named_in(path): path for path in stacks if path.is_file()}
-    holders = [path for path in stacks if arrays.is_array_file(path) or tables.is_table_file(path)]
+    holders = [
+        path for path in stacks if arrays.is_array_file(path) or manifests.is_table_file(path)
+    ]
     if len(holders) == 2 and by_split.keys() == {"train", "test"} and reading.read_as != "bytes":
         parts = []
         for split in ("train", "test"):
@@ -145,7 +149,7 @@ def _read_directory(folder: Path, reading: Reading) -> Dataset:
 
 def _split_named_in(path: Path) -> str | None:
     words = re.split(r"[^a-z0-9]+", path.name.lower())
-    return next((tables.SPLITS[word] for word in words if word in tables.SPLITS), None)
+    return next((manifests.SPLITS[word] for word in words if word in manifests.SPLITS), None)
 
 
 def _prefixed(data: Dataset, prefix: str) -> Dataset:

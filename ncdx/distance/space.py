@@ -8,41 +8,49 @@ from functools import cached_property
 import numpy as np
 
 from ncdx.digests import digest
+from ncdx.distance.compression.matrix import distance_matrix
+from ncdx.distance.compression.reach import check_reach
+from ncdx.distance.compression.schedule import PairBlock, Signals, parallelism
+from ncdx.distance.compression.streaming import stream
+from ncdx.distance.compression.tiles import Pairing
+from ncdx.engines.runtime import MATRIX_PAIRS, Runtime, require_memory
 from ncdx.interfaces import Array, Batch, Compressor
 
-from . import tiles
-from .matrix import distance_matrix
-from .nearest import Nearest, stream
-from .reach import check_reach
-from .runtime import MATRIX_PAIRS, Runtime, require_memory
-from .schedule import Grid, Signals, parallelism
-from .tiles import Pairing
-from .views import View, Views
+from .compression import tiles
+from .nearest import Nearest
+from .prepared import PreparedItems, View
 
 _STRIP_PAIRS = 2_000_000
 
 
-class Space:
+class MetricSpace:
     """Distances by item number, computed when first asked for. Blocks are remembered."""
 
     def __init__(
-        self, views: Views, compressor: Compressor | None = None, runtime: Runtime | None = None
+        self,
+        prepared: PreparedItems,
+        compressor: Compressor | None = None,
+        runtime: Runtime | None = None,
     ) -> None:
-        self.views, self.method, self.runtime = views, views.method, runtime or views.runtime
+        self.prepared, self.pipeline, self.runtime = (
+            prepared,
+            prepared.pipeline,
+            runtime or prepared.runtime,
+        )
         self._asked_for = compressor or (
-            self.method.compressor and self.method.compressor.candidates()[0]
+            self.pipeline.compressor and self.pipeline.compressor.candidates()[0]
         )
         self._blocks: list[tuple[Array, Array, Array]] = []
         self._single_sizes: dict[bytes, float] = {}
 
     def __len__(self) -> int:
-        return len(self.views.items)
+        return len(self.prepared.items)
 
     @cached_property
     def compressor(self) -> Compressor:
         """With every data-dependent setting concrete."""
         assert self._asked_for, "this method was resolved for a classifier that needs no distances"
-        return self.views.settled(self._asked_for)
+        return self.prepared.settled(self._asked_for)
 
     def matrix(self) -> Array:
         everything = np.arange(len(self))
@@ -74,7 +82,7 @@ class Space:
         nearest, everywhere = Nearest(k, *groups, offsets), np.arange(len(columns))
         if len(rows) * len(columns) <= MATRIX_PAIRS and not self._holder(rows, columns):
             self.distances(rows, columns)
-        if self._holder(rows, columns) or self.method.fused:
+        if self._holder(rows, columns) or self.pipeline.fused:
             strips = -(
                 -len(rows)
                 * len(columns)
@@ -90,7 +98,7 @@ class Space:
         else:
             with self._timed():
                 stream(
-                    self._grid(rows, (0, 0), columns, (0, 0)), self.method.distance.order, nearest
+                    self._grid(rows, (0, 0), columns, (0, 0)), self.pipeline.distance.order, nearest
                 )
         return nearest.positions, nearest.distances
 
@@ -108,14 +116,14 @@ class Space:
             check_reach(
                 self.compressor, max(each.nbytes.sum() for each in members) + queries.nbytes.max()
             )
-            grid = Grid(self._pairing.one_way(), queries, queries, self.runtime)
+            block = PairBlock(self._pairing.one_way(), queries, queries, self.runtime)
             pair_bytes = float(np.mean([each.nbytes.sum() for each in members]))
             with self.runtime.engine.start(
-                parallelism(grid.pairing, len(rows) * len(sets), pair_bytes)
+                parallelism(block.pairing, len(rows) * len(sets), pair_bytes)
             ) as workers:
                 models = [workers.submit(self.compressor.pool, [each.items]) for each in members]
                 extra = []
-                for batch in grid.cut(queries, [np.arange(len(rows))]):
+                for batch in block.cut(queries, [np.arange(len(rows))]):
                     prepared = workers.submit(self.compressor.prepare, queries.take(batch).items)
                     running = [
                         workers.submit(_extra_size, self.compressor, model, prepared)
@@ -126,7 +134,7 @@ class Space:
 
     def compression_rates(self) -> Array:
         """Compressed over raw size, for the items that have been a row of some block."""
-        signals = self.views.signals()
+        signals = self.prepared.signals()
         sizes = np.array(
             [self._single_sizes.get(each, np.nan) for each in signals.digests.tolist()]
         )
@@ -135,24 +143,26 @@ class Space:
 
     def check(self) -> None:
         """Refuse now if the longest pair is too long for the compressor."""
-        for linearizer in range(max(1, len(self.method.linearizers))):
-            check_reach(self.compressor, 2 * int(self.views.signals((linearizer, 0)).nbytes.max()))
+        for linearizer in range(max(1, len(self.pipeline.linearizers))):
+            check_reach(
+                self.compressor, 2 * int(self.prepared.signals((linearizer, 0)).nbytes.max())
+            )
 
     @cached_property
     def _pairing(self) -> Pairing:
-        assert self.method.combiner
-        return Pairing(self.compressor, self.method.combiner)
+        assert self.pipeline.combiner
+        return Pairing(self.compressor, self.pipeline.combiner)
 
     def _take(self, numbers: Array, view: View) -> Signals:
-        return self.views.signals(view).take(numbers)
+        return self.prepared.signals(view).take(numbers)
 
-    def _grid(self, rows: Array, row_view: View, columns: Array, column_view: View) -> Grid:
+    def _grid(self, rows: Array, row_view: View, columns: Array, column_view: View) -> PairBlock:
         xs = self._take(rows, row_view)
         square = row_view == column_view and np.array_equal(rows, columns)
         ys = xs if square else self._take(columns, column_view)
         check_reach(self.compressor, int(xs.nbytes.max() + ys.nbytes.max()))
-        one_way = self.method.distance.order == "forward" and not square
-        return Grid(
+        one_way = self.pipeline.distance.order == "forward" and not square
+        return PairBlock(
             self._pairing.one_way() if one_way else self._pairing,
             xs,
             ys,
@@ -162,18 +172,18 @@ class Space:
 
     def _view_pairs(self) -> list[tuple[View, View]]:
         """Either item may be the one that is turned, so that the distance is symmetric."""
-        turns = range(1, 8 if self.method.distance.symmetries else 1)
+        turns = range(1, 8 if self.pipeline.distance.symmetries else 1)
         pairs = []
-        for scan in range(max(1, len(self.method.linearizers))):
+        for scan in range(max(1, len(self.pipeline.linearizers))):
             pairs.append(((scan, 0), (scan, 0)))
             for turn in turns:
                 pairs += [((scan, 0), (scan, turn)), ((scan, turn), (scan, 0))]
         return pairs
 
     def _compute(self, rows: Array, columns: Array) -> Array:
-        order, pairs = self.method.distance.order, self._view_pairs()
+        order, pairs = self.pipeline.distance.order, self._view_pairs()
         require_memory(
-            len(rows) * len(columns) * (33 if self.method.fused else 9),
+            len(rows) * len(columns) * (33 if self.pipeline.fused else 9),
             f"a matrix of {len(rows):,} by {len(columns):,} distances",
             "use fewer items, or classifier=knn or ncdx search, which hold no matrix",
         )
@@ -191,14 +201,14 @@ class Space:
         with self._timed():
             fused = self._fuse(blocks(), len(pairs))
             if len(pairs) > 1:
-                content = self.views.signals().digests
+                content = self.prepared.signals().digests
                 fused[content[rows, None] == content[columns]] = 0
             return fused
 
     def _fuse(self, each: Iterator[Array], count: int) -> Array:
         if count == 1:
             return next(each)
-        if self.method.distance.fusion == "min":
+        if self.pipeline.distance.fusion == "min":
             least = next(each).copy()
             for other in each:
                 np.minimum(least, other, out=least)
@@ -210,7 +220,7 @@ class Space:
         return mean
 
     def _matched(self, xs: Signals, ys: Signals) -> Array:
-        order, joined = self.method.distance.order, xs.nbytes + ys.nbytes
+        order, joined = self.pipeline.distance.order, xs.nbytes + ys.nbytes
         check_reach(self.compressor, int(joined.max()))
 
         def compute() -> Array:

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from ncdx import pixels
-from ncdx.cache import Cache
 from ncdx.digests import digest
+from ncdx.engines.cache import Cache
 from ncdx.errors import NcdxError
 from ncdx.interfaces import Array, FeatureTree, Linearizer, Signal
 

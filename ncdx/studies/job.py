@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
+from ncdx.data.indexed import IndexedDataset
 from ncdx.data.preprocess import Preprocess
-from ncdx.distance.method import Method
-from ncdx.distance.runtime import Runtime
-from ncdx.distance.space import Space
+from ncdx.distance.pipeline import Pipeline
+from ncdx.distance.space import MetricSpace
+from ncdx.engines.runtime import Runtime
 from ncdx.interfaces import Array, Classifier, Component, Compressor, DataSource
 
-from .folds import FitOn, Scheme
-from .population import Population
+from .splits import FitOn, Scheme
 
 
 @dataclass(frozen=True)
@@ -19,19 +19,19 @@ class Job:
     study: "Study"
     source: DataSource
     preprocess: Preprocess
-    method: Method
+    pipeline: Pipeline
     classifier: Classifier | None = None
     cv: Scheme | None = None
     fit_on: FitOn | None = None
     seed: int = 0
 
     def with_compressor(self, compressor: Compressor) -> "Job":
-        return replace(self, method=replace(self.method, compressor=compressor))
+        return replace(self, pipeline=replace(self.pipeline, compressor=compressor))
 
 
 @dataclass
 class Outcome:
-    space: Space
+    space: MetricSpace
     metrics: dict[str, float]
     columns: dict[str, list[Any]]
     """One entry for each item that was tested, in content order."""
@@ -60,12 +60,12 @@ class Study(Component, ABC):
     default_dataset: ClassVar[str] = "textures"
 
     @abstractmethod
-    def plan(self, job: Job, population: Population) -> Job:
+    def plan(self, job: Job, indexed: IndexedDataset) -> Job:
         """The job with its defaults filled in and its unused axes dropped. Raises on bad input."""
 
     @abstractmethod
-    def pairs(self, job: Job, population: Population) -> int:
+    def pairs(self, job: Job, indexed: IndexedDataset) -> int:
         """About how many pairs it compresses."""
 
     @abstractmethod
-    def run(self, job: Job, population: Population, runtime: Runtime) -> Outcome: ...
+    def run(self, job: Job, indexed: IndexedDataset, runtime: Runtime) -> Outcome: ...

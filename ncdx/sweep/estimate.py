@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ncdx.distance import tiles
-from ncdx.distance.runtime import Runtime
-from ncdx.distance.space import Space
-from ncdx.distance.views import Views
+from ncdx.distance.compression import tiles
+from ncdx.distance.prepared import PreparedItems
+from ncdx.distance.space import MetricSpace
+from ncdx.engines.runtime import Runtime
 from ncdx.errors import Incompatible
 from ncdx.tables import Table
 
@@ -22,7 +22,7 @@ def estimates(jobs: Sequence[Planned]) -> list[dict[str, object]]:
         try:
             if planned.skipped:
                 raise Incompatible(planned.skipped)
-            pairs = planned.job.study.pairs(planned.job, planned.population)
+            pairs = planned.job.study.pairs(planned.job, planned.indexed)
             seconds = _seconds(planned, pairs) if pairs else 0.0
             found.append(
                 {"name": planned.name, "status": "planned", "pairs": pairs, "seconds": seconds}
@@ -43,17 +43,19 @@ def estimate_table(found: Sequence[dict[str, object]]) -> Table:
 
 
 def _seconds(planned: Planned, pairs: int) -> float:
-    data, method = planned.population.data, planned.job.method
-    assert method.compressor and method.combiner
+    data, pipeline = planned.indexed.data, planned.job.pipeline
+    assert pipeline.compressor and pipeline.combiner
     # A block method is only quick on a sample of some size.
-    size = 64 if tiles.Pairing(method.compressor, method.combiner).batch_bytes else 3
+    size = 64 if tiles.Pairing(pipeline.compressor, pipeline.combiner).batch_bytes else 3
     longest = int(np.argmax([item.nbytes for item in data.items]))
-    sample = [*planned.population.order[:size], longest]
+    sample = [*planned.indexed.order[:size], longest]
     masks = data.masks and [data.masks[at] for at in sample]
-    space = Space(Views(method, [data.items[at] for at in sample], Runtime(), masks=masks))
+    space = MetricSpace(
+        PreparedItems(pipeline, [data.items[at] for at in sample], Runtime(), masks=masks)
+    )
     space.check()
-    pairing = tiles.Pairing(space.compressor, method.combiner)
-    signals = space.views.signals().items[:-1]
+    pairing = tiles.Pairing(space.compressor, pipeline.combiner)
+    signals = space.prepared.signals().items[:-1]
     tiles.tile(pairing, tiles.prepare(pairing, signals[:1]), None)  # loads and compiles
     start = time.perf_counter()
     batch = tiles.prepare(pairing, signals)
@@ -61,6 +63,6 @@ def _seconds(planned: Planned, pairs: int) -> float:
     tiles.tile(pairing, batch, None)
     per_item = (prepared - start) / len(signals)
     per_pair = (time.perf_counter() - prepared) / (len(signals) ** 2 / 2)
-    views = max(1, len(method.linearizers)) * (8 if method.distance.symmetries else 1)
-    work = views * len(method.compressor.candidates()) * (len(data) * per_item + pairs * per_pair)
+    views = max(1, len(pipeline.linearizers)) * (8 if pipeline.distance.symmetries else 1)
+    work = views * len(pipeline.compressor.candidates()) * (len(data) * per_item + pairs * per_pair)
     return work / planned.settings.engine.threads

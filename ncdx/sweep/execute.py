@@ -10,14 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ncdx.atomic import write_text
+from ncdx.data.writing import write_text
 from ncdx.digests import digest
 from ncdx.errors import Incompatible, NcdxError, describe
+from ncdx.reporting.results import Result
 from ncdx.studies.job import Job, Outcome
 from ncdx.tables import csv_text
 
 from .plan import Planned, command, flat_params
-from .results import Result
 
 log = logging.getLogger(__name__)
 
@@ -31,11 +31,11 @@ def execute(planned: Planned, folder: Path) -> Result:
         "skipped",
         flat_params(job),
         command(job),
-        planned.population.digest(),
+        planned.indexed.digest(),
         _versions(job),
         time.time(),
         reason=planned.skipped,
-        takes_strings=not job.method.compressor or job.method.compressor.dimensions == 1,
+        takes_strings=not job.pipeline.compressor or job.pipeline.compressor.dimensions == 1,
         folder=folder,
     )
     folder.mkdir(parents=True, exist_ok=True)
@@ -56,7 +56,7 @@ def execute(planned: Planned, folder: Path) -> Result:
 def _run(planned: Planned, result: Result) -> None:
     job, runtime, start = planned.job, planned.settings.runtime(), time.perf_counter()
     try:
-        outcome = job.study.run(job, planned.population, runtime)
+        outcome = job.study.run(job, planned.indexed, runtime)
         costs = {
             "seconds": time.perf_counter() - start,
             "distance_seconds": runtime.seconds,
@@ -69,18 +69,18 @@ def _run(planned: Planned, result: Result) -> None:
         }
         result.columns = outcome.columns
         result.curves = outcome.curves
-        result.notices = planned.population.notices() + outcome.notices
+        result.notices = planned.indexed.notices() + outcome.notices
         result.params |= _settled(job, outcome)
         if job.cv:
-            folds = job.cv.assign(planned.population, job.seed)[planned.population.order]
+            folds = job.cv.assign(planned.indexed, job.seed)[planned.indexed.order]
             result.split_digest = digest(
                 folds.astype(np.int64), np.array(outcome.columns["unit"], np.int64)
             )
         _write_tables(result, planned, outcome)
         if planned.settings.output.figures:
-            from ncdx.figures.jobs import draw_job
+            from ncdx.studies.classification.figures import draw_job
 
-            draw_job(job, planned.population, outcome, result.folder)
+            draw_job(job, planned.indexed, outcome, result.folder)
     finally:
         if runtime.cache:
             runtime.cache.close()
@@ -88,7 +88,7 @@ def _run(planned: Planned, result: Result) -> None:
 
 def _settled(job: Job, outcome: Outcome) -> dict[str, str]:
     """The compressor's settings as they were used, in place of `auto`."""
-    if not job.method.compressor:
+    if not job.pipeline.compressor:
         return {}
     used = flat_params(job.with_compressor(outcome.space.compressor))
     return {
@@ -104,7 +104,7 @@ def _write_tables(result: Result, planned: Planned, outcome: Outcome) -> None:
         result.folder / file, csv_text([list(columns), *(values[at] for at in in_file_order)])
     )
     if outcome.confusion is not None:
-        classes = planned.population.classes
+        classes = planned.indexed.classes
         rows = [
             [label, *counts]
             for label, counts in zip(classes, outcome.confusion.tolist(), strict=True)
@@ -113,7 +113,7 @@ def _write_tables(result: Result, planned: Planned, outcome: Outcome) -> None:
             result.folder / "confusion.csv", csv_text([["label \\ predicted", *classes], *rows])
         )
     if outcome.matrix is not None:
-        names = np.array(planned.population.data.names)
+        names = np.array(planned.indexed.data.names)
         at_rows, at_columns = outcome.matrix_items or (slice(None), slice(None))
         np.savez(
             result.folder / "distances.npz",
@@ -129,10 +129,10 @@ def _versions(job: Job) -> dict[str, str]:
         name: version(name) for name in ("ncdx", "numpy", "numba", "pillow", "scikit-learn")
     }
     for part in (
-        job.method.compressor,
-        *job.method.linearizers,
-        job.method.tree,
-        job.method.combiner,
+        job.pipeline.compressor,
+        *job.pipeline.linearizers,
+        job.pipeline.tree,
+        job.pipeline.combiner,
         job.classifier,
     ):
         if part:

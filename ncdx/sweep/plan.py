@@ -7,20 +7,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ncdx.config.composer import quote
+from ncdx.config.expand import Request
+from ncdx.config.settings import Settings
 from ncdx.data import sources
-from ncdx.distance.runtime import Runtime
-from ncdx.distance.space import Space
-from ncdx.distance.views import Views
+from ncdx.data.indexed import IndexedDataset
+from ncdx.distance.prepared import PreparedItems
+from ncdx.distance.space import MetricSpace
+from ncdx.engines.runtime import Runtime
 from ncdx.errors import Incompatible
 from ncdx.interfaces import Component, Dataset
 from ncdx.interfaces.parameters import spelt
 from ncdx.registry import FILES_VARIABLE
 from ncdx.studies.job import Job
-from ncdx.studies.population import Population
-
-from .expand import Request
-from .hydra_config import quote
-from .settings import Settings
 
 log = logging.getLogger(__name__)
 _ALWAYS_NAMED = ("compressor", "linearizer", "tree", "classifier")
@@ -30,7 +29,7 @@ _ALWAYS_NAMED = ("compressor", "linearizer", "tree", "classifier")
 class Planned:
     name: str
     settings: Settings
-    population: Population
+    indexed: IndexedDataset
     skipped: str | None = None
     """The reason, if the job is impossible."""
 
@@ -40,24 +39,24 @@ class Planned:
 
 
 def plan(requests: Sequence[Request]) -> list[Planned]:
-    populations: dict[tuple[Component, Component], Population] = {}
+    datasets: dict[tuple[Component, Component], IndexedDataset] = {}
     planned: dict[Job, Planned] = {}
     for request in requests:
         job, skipped = request.settings.job, None
         key = job.source, replace(job.preprocess, steps=())
-        if key not in populations:
-            populations[key] = Population(sources.load(job.source, job.preprocess))
-            for notice in populations[key].notices():
+        if key not in datasets:
+            datasets[key] = IndexedDataset(sources.load(job.source, job.preprocess))
+            for notice in datasets[key].notices():
                 log.warning("%s", notice)
         try:
-            job = job.study.plan(job, populations[key])
-            _check_longest(job, populations[key].data)
+            job = job.study.plan(job, datasets[key])
+            _check_longest(job, datasets[key].data)
         except Incompatible as reason:
             skipped = str(reason)
-            if job.method.tree:  # so that it is skipped once, and not once for each scan
-                job = replace(job, method=replace(job.method, linearizers=()))
+            if job.pipeline.tree:  # so that it is skipped once, and not once for each scan
+                job = replace(job, pipeline=replace(job.pipeline, linearizers=()))
         planned.setdefault(
-            job, Planned("", replace(request.settings, job=job), populations[key], skipped)
+            job, Planned("", replace(request.settings, job=job), datasets[key], skipped)
         )
     names = job_names(
         [flat_params(job) for job in planned],
@@ -69,23 +68,23 @@ def plan(requests: Sequence[Request]) -> list[Planned]:
 def _check_longest(job: Job, data: Dataset) -> None:
     """The longest item alone shows missing masks, and a window that is too short."""
     longest = data.take([max(range(len(data)), key=lambda at: data.items[at].nbytes)])
-    views = Views(job.method, longest.items, Runtime(), masks=longest.masks)
+    prepared = PreparedItems(job.pipeline, longest.items, Runtime(), masks=longest.masks)
     # In a holdout it may never meet its equal, so that is checked as the job runs.
-    if job.method.compressor and not job.method.tree and (not job.cv or job.cv.crossed):
-        Space(views).check()
+    if job.pipeline.compressor and not job.pipeline.tree and (not job.cv or job.cv.crossed):
+        MetricSpace(prepared).check()
 
 
 def _components(job: Job) -> dict[str, Component | None]:
-    method = job.method
+    pipeline = job.pipeline
     return {
         "study": job.study,
         "dataset": job.source,
         "preprocess": job.preprocess,
-        "compressor": method.compressor,
-        "linearizer": method.linearizers[0] if len(method.linearizers) == 1 else None,
-        "tree": method.tree,
-        "combiner": method.combiner,
-        "distance": method.distance if method.compressor else None,
+        "compressor": pipeline.compressor,
+        "linearizer": pipeline.linearizers[0] if len(pipeline.linearizers) == 1 else None,
+        "tree": pipeline.tree,
+        "combiner": pipeline.combiner,
+        "distance": pipeline.distance if pipeline.compressor else None,
         "classifier": job.classifier,
         "cv": job.cv,
     }

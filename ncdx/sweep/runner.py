@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
-from ncdx.atomic import write_text
+from ncdx.data.writing import write_text
 from ncdx.errors import NcdxError
+from ncdx.reporting.results import Result
+from ncdx.reporting.summary import Summary, summarise
 
 from .execute import execute
 from .plan import Planned
-from .results import Result
-from .summary import Summary, summarise
 from .tracking import Tracker
 
 log = logging.getLogger(__name__)
@@ -99,13 +99,12 @@ class Sweep:
                 "".join(table.csv() for table in summary.tables if table.name == name),
             )
         if self.output.figures:
-            from ncdx.figures.jobs import draw_intensities
-
-            from .overview import draw_overview
+            from ncdx.reporting.overview import draw_overview
+            from ncdx.studies.classification.figures import draw_intensities
 
             draw_overview(self.results, summary, self.folder)
-            if self.jobs[0].job.cv and self.jobs[0].population.data.items[0].ndim > 1:
-                draw_intensities(self.folder / "intensities.png", self.jobs[0].population)
+            if self.jobs[0].job.cv and self.jobs[0].indexed.data.items[0].ndim > 1:
+                draw_intensities(self.folder / "intensities.png", self.jobs[0].indexed)
         return sorted(file for file in self.folder.iterdir() if file.suffix in (".csv", ".png"))
 
 

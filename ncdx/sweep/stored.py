@@ -8,9 +8,9 @@ from pathlib import Path
 from ncdx.data.files import natural
 from ncdx.data.sources import existing, unique_names
 from ncdx.errors import NcdxError
+from ncdx.reporting.results import FILE, Result
 
 from .plan import job_names
-from .results import FILE, Result
 from .tracking import Tracker
 
 

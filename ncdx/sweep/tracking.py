@@ -15,9 +15,8 @@ from urllib.parse import quote, unquote, urlsplit
 
 from ncdx.digests import digest
 from ncdx.errors import NcdxError, describe, unknown
+from ncdx.reporting.results import FILE, Result
 from ncdx.tables import Table
-
-from .results import FILE, Result
 
 UI_PORT = 5000
 _DEFAULTS = {

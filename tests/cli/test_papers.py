@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import ncdx
-from ncdx.sweep.hydra_config import CONF
+from ncdx.config.composer import CONF
 from tests.helpers import QUIET, read_csv, save_images, stripes
 
 SMALL = ["dataset.count=20", "dataset.width=40", "dataset.height=30"]

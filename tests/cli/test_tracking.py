@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from mlflow import MlflowClient
 
-from ncdx.sweep.effects import effects
-from ncdx.sweep.results import Result
+from ncdx.reporting.effects import effects
+from ncdx.reporting.results import Result
 from ncdx.sweep.tracking import environment
 from tests.helpers import NCDX, QUIET, free_port, run_process, save_images, serving, stripes
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import ncdx
-from ncdx.cache import Cache, default_folder
-from ncdx.distance.cluster import Dask
+from ncdx.engines.cache import Cache, default_folder
+from ncdx.engines.dask import Dask
 from tests.helpers import NCDX, run_process, save_images, stripes, wait_for
 
 PLUGIN = """

@@ -7,7 +7,7 @@ from scipy import stats
 from statsmodels.stats.anova import AnovaRM
 from statsmodels.stats.multitest import multipletests
 
-from ncdx.statistics import errors, means
+from ncdx.statistics import error_rates, means
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ def test_mcnemar_is_the_exact_binomial_test(only_a, only_b):
         for wrong in ([1, 0, 1, 0], [0, 1, 1, 0])
     )
     expected = 1 if only_a == only_b else stats.binomtest(only_a, only_a + only_b).pvalue
-    assert errors.mcnemar(a, b, np.arange(len(a))) == pytest.approx(expected)
+    assert error_rates.mcnemar(a, b, np.arange(len(a))) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -28,20 +28,20 @@ def test_with_groups_it_swaps_whole_groups(seed):
     groups, a, b = random.integers(0, 9, 80), random.random(80) < 0.4, random.random(80) < 0.2
     differences = np.bincount(groups, a.astype(int) - b)
     swapped = np.array(list(product([1, -1], repeat=len(differences)))) @ differences
-    assert errors.mcnemar(a, b, groups) == pytest.approx(
+    assert error_rates.mcnemar(a, b, groups) == pytest.approx(
         np.mean(abs(swapped) >= abs(differences.sum()))
     )
 
 
 def test_holm():
     p_values = np.random.default_rng(0).random(9) / 5
-    assert errors.holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
+    assert error_rates.holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
 
 
 @pytest.mark.parametrize("wrong", [0, 7, 50])
 def test_the_interval_of_independent_items_is_wilsons(wrong):
     mistakes = np.arange(50) < wrong
-    rate = errors.rate(mistakes, np.arange(50))
+    rate = error_rates.rate(mistakes, np.arange(50))
     assert (rate.low, rate.high) == pytest.approx(
         stats.binomtest(wrong, 50).proportion_ci(method="wilson")
     )
@@ -52,13 +52,13 @@ def test_grouped_intervals_cover_the_truth():
     random, groups = np.random.default_rng(0), np.repeat(np.arange(60), 20)
     covered = 0
     for _ in range(150):
-        rate = errors.rate(random.random(1200) < random.beta(0.3, 1.2, 60)[groups], groups)
+        rate = error_rates.rate(random.random(1200) < random.beta(0.3, 1.2, 60)[groups], groups)
         covered += rate.low <= 0.2 <= rate.high
     assert covered >= 135
 
 
 def test_chance_for_400_items_is_the_papers():
-    simulated = errors.chance(400, 2, seed=0)
+    simulated = error_rates.chance(400, 2, seed=0)
     assert (round(simulated["mean"], 3), round(simulated["std"], 3)) == (0.5, 0.025)
     assert (simulated["min"], simulated["max"]) == pytest.approx((0.395, 0.610), abs=0.02)
 

@@ -150,7 +150,7 @@ def test_random_is_at_chance(cli):
 
 
 def test_an_svm_that_cannot_fit_is_refused_though_its_matrix_would(monkeypatch):
-    monkeypatch.setattr("ncdx.distance.runtime.free_memory", lambda: 10**9)
+    monkeypatch.setattr("ncdx.engines.runtime.free_memory", lambda: 10**9)
     texts = [str(number) for number in range(5000)]
     with pytest.raises(ncdx.NcdxError, match=r"svm on 5,000 training items needs about 1\.4 GB"):
         ncdx.NCDClassifier(classifier="svm").fit(texts, np.arange(5000) % 2)

@@ -1,0 +1,1 @@
+"""From command-line keys and YAML to typed settings."""

@@ -1,0 +1,1 @@
+"""Compression distances: tiles of joint sizes, and the formulas on them."""

@@ -1,0 +1,103 @@
+"""A block of distances: from the cache where it can be, computed and cached where not."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ncdx.engines.cache import Cache
+from ncdx.engines.runtime import MATRIX_PAIRS
+from ncdx.interfaces import Array
+
+from .schedule import PairBlock
+from .tiles import Sizes
+
+_MOST_RUNS = 64
+
+
+def tile_distances(sizes: Sizes, order: str, row_digests: Array, column_digests: Array) -> Array:
+    """A tile's distances, with 0 between items of identical content."""
+    distances = sizes.distances(order)
+    # Numbers compare far faster than strings.
+    codes = np.unique(np.concatenate([row_digests, column_digests]), return_inverse=True)[1]
+    distances[codes[: len(row_digests), None] == codes[len(row_digests) :]] = 0
+    return distances
+
+
+def distance_matrix(pairs: PairBlock, order: str) -> Array:
+    rows, columns, family = pairs.rows, pairs.columns, pairs.pairing.family()
+    matrix = np.full((len(rows), len(columns)), np.nan)
+    cache = pairs.runtime.cache if matrix.size <= MATRIX_PAIRS else None
+
+    def paste(at_rows: Array, at_columns: Array, sizes: Sizes) -> None:
+        digests = rows.digests[at_rows], columns.digests[at_columns]
+        matrix[np.ix_(at_rows, at_columns)] = tile_distances(sizes, order, *digests)
+        pairs.single_sizes.update(zip(digests[0].tolist(), sizes.rows.tolist(), strict=True))
+
+    for found in _cached(cache, family, pairs) if cache else ():
+        paste(*found)
+    missing = np.isnan(matrix)
+    if not missing.any():
+        return matrix
+    row_batches = pairs.cut(rows, _runs(missing))
+    column_batches = row_batches if pairs.mirrored else pairs.cut(columns, _runs(missing.T))
+
+    def wanted(i: int, j: int) -> bool:
+        return not cache or bool(missing[np.ix_(row_batches[i], column_batches[j])].any())
+
+    for i, j, sizes in pairs.compute(row_batches, column_batches, wanted):
+        at_rows, at_columns = row_batches[i], column_batches[j]
+        if cache:
+            cache.put(family, [rows.digests[at_rows], columns.digests[at_columns]], sizes)
+        paste(at_rows, at_columns, sizes)
+        if pairs.mirrored and i != j:
+            paste(at_columns, at_rows, sizes.transposed())
+    return matrix
+
+
+def _runs(missing: Array) -> list[Array]:
+    """Gather the rows that miss the same columns, so that tiles hold little that is known."""
+    if missing.all():
+        return [np.arange(len(missing))]
+    runs: dict[bytes, list[int]] = {}
+    for row, pattern in enumerate(np.packbits(missing, axis=1)):
+        if pattern.any():
+            runs.setdefault(pattern.tobytes(), []).append(row)
+    gathered = [np.array(run) for run in runs.values()]
+    return gathered if len(gathered) <= _MOST_RUNS else [np.concatenate(gathered)]
+
+
+def _cached(cache: Cache, family: str, pairs: PairBlock) -> Iterator[tuple[Array, Array, Sizes]]:
+    """The parts of stored tiles that belong in this block, whatever block they were made for."""
+    in_rows, in_columns = _Finder(pairs.rows.digests), _Finder(pairs.columns.digests)
+    for key, (first, second) in cache.heads(family):
+        stored = None
+        for flipped in (False, True) if pairs.pairing.reversible else (False,):
+            at_rows, from_rows = in_rows.find(second if flipped else first)
+            at_columns, from_columns = in_columns.find(first if flipped else second)
+            if len(at_rows) and len(at_columns) and (stored := stored or cache.get(family, key)):
+                sizes = Sizes(*stored).transposed() if flipped else Sizes(*stored)
+                both = np.ix_(from_rows, from_columns)
+                backward = sizes.backward[both] if sizes.backward.size else sizes.backward
+                part = Sizes(
+                    sizes.rows[from_rows],
+                    sizes.columns[from_columns],
+                    sizes.forward[both],
+                    backward,
+                )
+                yield at_rows, at_columns, part
+
+
+class _Finder:
+    def __init__(self, digests: Array) -> None:
+        self.places: dict[bytes, list[int]] = {}
+        for at, digest in enumerate(digests.tolist()):
+            self.places.setdefault(digest, []).append(at)
+
+    def find(self, stored: Array) -> tuple[Array, Array]:
+        """Matching positions: among our digests, and among the stored ones."""
+        sources = {digest: source for source, digest in enumerate(stored.tolist())}
+        pairs = [
+            (at, source) for digest, source in sources.items() for at in self.places.get(digest, ())
+        ]
+        found = np.array(pairs, int).reshape(-1, 2)
+        return found[:, 0], found[:, 1]

@@ -1,0 +1,1 @@
+"""The means of a computation: workers, the cache and progress. None changes a result."""

@@ -1,1 +1,0 @@
-"""Pictures. matplotlib is slow to import, so import these modules where they are used."""

@@ -1,0 +1,1 @@
+"""Fit a classifier, apply it, save it."""

@@ -1,0 +1,85 @@
+"""One split of the items, as a classifier sees it. Test labels never come here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ncdx.distance.space import MetricSpace
+from ncdx.interfaces import Array, Signal
+from ncdx.statistics.folds import deal
+
+_NOTHING = np.empty(0, int)
+
+
+@dataclass
+class Shortlist:
+    """Every item's nearest among all, found once, from which each fold takes its own."""
+
+    space: MetricSpace
+    order: Array
+    units: Array
+    _found: tuple[Array, Array] = field(default=(np.empty((0, 0)), np.empty((0, 0))), init=False)
+
+    def among(self, rows: Array, train: Array, k: int) -> tuple[Array, Array] | None:
+        """None if the list is too short for some row."""
+        if self._found[0].shape[1] < 2 * k + 20:
+            units, back = self.units[self.order], np.argsort(self.order)
+            positions, distances = self.space.nearest(
+                self.order, self.order, 2 * k + 20, (units, units)
+            )
+            self._found = self.order[positions[back]], distances[back]
+        place = np.full(len(self.order), -1)
+        place[train] = np.arange(len(train))
+        positions, distances = place[self._found[0][rows]], self._found[1][rows]
+        usable = (positions >= 0) | np.isinf(distances)
+        if usable.sum(axis=1).min() < k:
+            return None
+        first = np.argsort(~usable, axis=1, kind="stable")[:, :k]
+        return np.take_along_axis(positions, first, 1).clip(0), np.take_along_axis(
+            distances, first, 1
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class FoldView:
+    """The `Fold` that classifiers get."""
+
+    space: MetricSpace
+    train: Array
+    labels: Array
+    groups: Array
+    seed: int
+    test: Array = field(default_factory=_NOTHING.copy)
+    shortlist: Shortlist | None = None
+
+    def distances(self, rows: Array, columns: Array) -> Array:
+        return self.space.distances(rows, columns)
+
+    def neighbours(self, rows: Array, k: int, offsets: Array | None = None) -> tuple[Array, Array]:
+        if (
+            self.shortlist
+            and offsets is None
+            and (found := self.shortlist.among(rows, self.train, k))
+        ):
+            return found
+        group_of = np.full(len(self.space), -1)
+        group_of[self.train] = self.groups
+        return self.space.nearest(rows, self.train, k, (group_of[rows], self.groups), offsets)
+
+    def extra_sizes(self, rows: Array, sets: Sequence[Array]) -> Array:
+        return self.space.extra_sizes(rows, sets)
+
+    def signals(self, rows: Array) -> list[Signal]:
+        return list(self.space.prepared.signals().take(rows).items)
+
+    def images(self, rows: Array) -> list[Signal]:
+        return [self.space.prepared.items[at] for at in rows]
+
+    def inner_splits(self, count: int) -> list[tuple[Array, Array]]:
+        folds = deal(self.labels, self.groups, count, self.seed)
+        splits = [
+            (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
+            for fold in np.unique(folds)
+        ]
+        return [split for split in splits if len(split[0])]

@@ -1,0 +1,153 @@
+"""A model on disk: one .npz of plain arrays, one of which is a JSON header. No pickles."""
+
+import json
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ncdx.data.preprocess import Preprocess
+from ncdx.data.writing import replacing
+from ncdx.distance.pipeline import Distance, Pipeline
+from ncdx.errors import NcdxError, describe
+from ncdx.interfaces import Array, Component, Dataset
+from ncdx.registry import create, registry
+
+from .fitted import FittedClassifier
+
+FORMAT = 1
+log = logging.getLogger(__name__)
+
+
+def save(model: FittedClassifier, path: Path) -> None:
+    pipeline, data = model.pipeline, model.data
+    parts = [
+        pipeline.compressor,
+        *pipeline.linearizers,
+        pipeline.tree,
+        pipeline.combiner,
+        *pipeline.steps,
+        model.classifier,
+    ]
+    header = {
+        "format": FORMAT,
+        "components": [_describe(part) for part in parts if part],
+        "preprocess": model.preprocess.params(),
+        "distance": pipeline.distance.params(),
+        "seed": model.seed,
+        "names": data.names,
+        "labels": data.labels,
+        "groups": data.groups,
+        "digests": data.digests,
+    }
+    arrays: dict[str, Any] = {
+        "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
+        "order": model.order,
+        **_flattened("items", data.items),
+        **(_flattened("masks", data.masks) if data.masks else {}),
+        **{f"fitted.{key}": value for key, value in model.fitted.items()},
+        **{f"state.{key}": value for key, value in model.state.items()},
+    }
+    if any(np.asarray(array).dtype.hasobject for array in arrays.values()):
+        raise NcdxError("a model can hold only plain arrays, and a component's state is not one")
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        np.savez_compressed(file, **arrays)
+
+
+def load(path: Path) -> FittedClassifier:
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+            arrays = dict(archive)
+        header = json.loads(arrays["header"].tobytes())
+        if header["format"] > FORMAT:
+            raise NcdxError(
+                f"its format is {header['format']}, and this ncdx reads up to {FORMAT}: "
+                "upgrade ncdx"
+            )
+        return _model(header, arrays)
+    except NcdxError as error:
+        raise NcdxError(f"{path}: {error}") from None
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise NcdxError(describe(error)) from None
+    except Exception as error:
+        raise NcdxError(f"{path}: damaged, or not an ncdx model") from error
+
+
+def _describe(component: Component) -> dict[str, Any]:
+    if component.name not in registry().entries[component.kind]:
+        raise NcdxError(
+            f"the {component.kind} '{component.name}' is in no plugin, "
+            "so a saved model could not find it"
+        )
+    return {
+        "kind": component.kind,
+        "name": component.name,
+        "params": component.params(),
+        "libraries": component.library_versions(),
+    }
+
+
+def _model(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> FittedClassifier:
+    parts: dict[str, list[Any]] = {}
+    for each in header["components"]:
+        component = create(each["kind"], each["name"], **each["params"])
+        parts.setdefault(each["kind"], []).append(component)
+        if component.library_versions() != each["libraries"]:
+            log.warning(
+                "the model was fitted with %s; its sizes may differ a little now", each["libraries"]
+            )
+
+    def one(kind: str) -> Any:
+        return parts.get(kind, [None])[0]
+
+    def state(prefix: str) -> dict[str, Array]:
+        return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
+
+    pipeline = Pipeline(
+        one("compressor"),
+        tuple(parts.get("linearizer", ())),
+        one("tree"),
+        one("combiner"),
+        Distance.of(**header["distance"]),
+        tuple(parts.get("preprocessor", ())),
+    )
+    masks = (
+        [mask.astype(bool) for mask in _unflattened("masks", arrays)] if "masks" in arrays else None
+    )
+    items = _unflattened("items", arrays)
+    data = Dataset(
+        items,
+        header["names"],
+        header["labels"],
+        header["groups"],
+        masks=masks,
+        digests=header["digests"],
+    )
+    preprocess = Preprocess.of(**header["preprocess"])
+    return FittedClassifier(
+        preprocess,
+        pipeline,
+        one("classifier"),
+        header["seed"],
+        data,
+        state("fitted."),
+        state("state."),
+        arrays["order"],
+    )
+
+
+def _flattened(name: str, items: Sequence[Array]) -> dict[str, Array]:
+    """All values in one array; and for each item its bytes a value, then its shape, -1 padded."""
+    layout = [(item.itemsize, *item.shape, -1, -1)[:4] for item in items]
+    return {name: np.concatenate(items, axis=None), f"{name}.layout": np.array(layout, np.int64)}
+
+
+def _unflattened(name: str, arrays: Mapping[str, Array]) -> list[Array]:
+    layout = arrays[f"{name}.layout"]
+    pieces = np.split(arrays[name], np.cumsum(abs(layout[:, 1:].prod(axis=1)))[:-1])
+    return [
+        piece.reshape([side for side in shape if side >= 0]).astype(f"u{depth}", copy=False)
+        for piece, (depth, *shape) in zip(pieces, layout.tolist(), strict=True)
+    ]

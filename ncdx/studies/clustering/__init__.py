@@ -1,0 +1,1 @@
+"""Trees and flat clusters of the items."""

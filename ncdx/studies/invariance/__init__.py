@@ -1,0 +1,1 @@
+"""How far a transform moves an image."""

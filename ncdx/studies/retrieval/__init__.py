@@ -1,0 +1,1 @@
+"""How well an item's neighbours share its label."""
