@@ -73,7 +73,9 @@ def ppm(data):
     eth80 = sample(data.eth80.items, 1492)
     trees = (
         PreparedItems(
-            Pipeline(tree=ncdx.create("tree", "sieve")).resolved(True), eth80[:600], Runtime()
+            Pipeline(tree=ncdx.create("tree", "sieve")).resolved("image"),
+            ncdx.Dataset(eth80[:600], [""] * 600),
+            Runtime(),
         )
         .signals()
         .items

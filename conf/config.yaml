@@ -3,6 +3,7 @@ defaults:
   - study: classification
   - dataset: textures
   - preprocess: preprocess
+  - metric: ncd
   - compressor: default
   - linearizer: default
   - tree: none

@@ -13,7 +13,9 @@ from ncdx.interfaces import (
     DataSource,
     FeatureTree,
     Linearizer,
+    Metric,
     Preprocessor,
+    Reader,
     Transform,
     Tree,
     param,
@@ -41,10 +43,12 @@ __all__ = [
     "Dataset",
     "FeatureTree",
     "Linearizer",
+    "Metric",
     "NCDClassifier",
     "NCDTransformer",
     "NcdxError",
     "Preprocessor",
+    "Reader",
     "Transform",
     "Tree",
     "create",
@@ -60,3 +64,7 @@ def __getattr__(name: str) -> Any:
     if name not in _LAZY:
         raise AttributeError(f"module 'ncdx' has no attribute '{name}'")
     return getattr(import_module(f"ncdx.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

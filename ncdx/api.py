@@ -13,7 +13,7 @@ from ncdx.data import sources
 from ncdx.data.items import as_items
 from ncdx.data.preprocess import Preprocess
 from ncdx.distance.pipeline import Distance, Pipeline
-from ncdx.distance.prepared import PreparedItems, are_images
+from ncdx.distance.prepared import PreparedItems
 from ncdx.distance.space import MetricSpace
 from ncdx.engines.cache import Cache, CacheSettings
 from ncdx.engines.runtime import Runtime
@@ -27,11 +27,12 @@ from ncdx.interfaces import (
     Dataset,
     FeatureTree,
     Linearizer,
+    Metric,
     Signal,
     State,
     as_bytes,
 )
-from ncdx.registry import create, create_short
+from ncdx.registry import create
 
 log = logging.getLogger(__name__)
 CompressorLike = str | Compressor | Callable[[bytes], bytes] | None
@@ -69,6 +70,7 @@ def settings(
     linearizer: LinearizerLike,
     tree: Any,
     combiner: Any,
+    metric: Any,
     options: dict[str, Any],
 ) -> tuple[Preprocess, Pipeline]:
     """Keyword arguments as settings. `options` are the keys of `preprocess` and `distance`."""
@@ -85,8 +87,8 @@ def settings(
         component("tree", tree),
         component("combiner", combiner),
         Distance(**{key: options[key] for key in options if owners[key] is Distance}),
-        tuple(create_short("preprocessor", step) for step in preprocess.steps),
-    )
+        metric=component("metric", metric),
+    ).after(preprocess)
 
 
 def local_engine(n_jobs: int | None) -> Local:
@@ -103,21 +105,20 @@ def _prepared(
     *,
     tree: str | FeatureTree | None = None,
     combiner: str | Combiner | None = None,
+    metric: str | Metric | None = None,
     engine: Engine | None = None,
     cache: bool | str | os.PathLike[str] = False,
     progress: bool = False,
     **options: Any,
 ) -> tuple[PreparedItems, Preprocess]:
-    preprocess, pipeline = settings(compressor, linearizer, tree, combiner, options)
+    preprocess, pipeline = settings(compressor, linearizer, tree, combiner, metric, options)
     store = CacheSettings(enabled=bool(cache)).open()
     if store and not isinstance(cache, bool):
         store = Cache(Path(cache), store.max_bytes)
     fitted: State = {}
     items = as_items(objects, preprocess, fitted)
     runtime = Runtime(engine or local_engine(n_jobs), store, progress)
-    return PreparedItems(
-        pipeline.resolved(are_images(items)), items, runtime, fitted=fitted
-    ), preprocess
+    return PreparedItems(pipeline.resolved(items.kind), items, runtime, fitted=fitted), preprocess
 
 
 def pairwise_distances(
@@ -134,8 +135,8 @@ def pairwise_distances(
     or tree is named, and other items `ppm`. Several linearizers are fused. Settings that depend on
     the data are settled on Y, so that a row does not depend on the other rows.
 
-    `options` are `tree`, `combiner`, `engine`, `cache` (True, or a folder), `progress`, and the
-    command line's `preprocess` and `distance` keys, such as `color=True` or `symmetries=True`.
+    `options` are `tree`, `combiner`, `metric`, `engine`, `cache` (True, or a folder), `progress`,
+    and the command line's `preprocess` and `distance` keys, such as `formula="cdm"`.
     """
     prepared, preprocess = _prepared(
         X if Y is None else Y, compressor, linearizer, n_jobs, **options
@@ -145,7 +146,7 @@ def pairwise_distances(
     return distances_to(prepared, as_items(X, preprocess, prepared.fitted), prepared.runtime)
 
 
-def distances_to(references: PreparedItems, queries: Sequence[Signal], runtime: Runtime) -> Array:
+def distances_to(references: PreparedItems, queries: Dataset, runtime: Runtime) -> Array:
     known, space = len(references.items), MetricSpace(references.extended(queries), runtime=runtime)
     return space.distances(known + np.arange(len(queries)), np.arange(known))
 

@@ -20,6 +20,8 @@ KINDS: dict[str, type[kinds.Component]] = {
         kinds.DataSource,
         kinds.Preprocessor,
         kinds.Transform,
+        kinds.Metric,
+        kinds.Reader,
     )
 }
 
@@ -62,3 +64,13 @@ def ncdx_preprocessors() -> Iterable[type[kinds.Preprocessor]]:
 @hookspec
 def ncdx_transforms() -> Iterable[type[kinds.Transform]]:
     """Options for `study.transforms=[...]` and `study.curves=[...]`."""
+
+
+@hookspec
+def ncdx_metrics() -> Iterable[type[kinds.Metric]]:
+    """Options for `metric=`."""
+
+
+@hookspec
+def ncdx_readers() -> Iterable[type[kinds.Reader]]:
+    """File formats, which are chosen by a file's name."""

@@ -26,6 +26,14 @@ def to_8_bit(image: Signal) -> Signal:
     return ((image.astype(np.uint32) + 128) // 257).astype(np.uint8)
 
 
+def to_16_bit(image: Signal) -> Signal:
+    return image if image.dtype == np.uint16 else image.astype(np.uint16) * np.uint16(257)
+
+
+def to_colour(image: Signal) -> Signal:
+    return image if image.ndim == 3 else np.dstack([image] * 3)
+
+
 def to_grey(image: Signal, weights: tuple[float, float, float] = LUMA) -> Signal:
     if image.ndim != 3:
         return image

@@ -4,6 +4,8 @@ import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import cloudpickle
@@ -16,16 +18,21 @@ from ncdx.engines.runtime import Runtime
 from ncdx.engines.workers import Local
 from ncdx.errors import NcdxError, describe
 from ncdx.interfaces import (
+    ITEM_KINDS,
     Array,
     Classifier,
     Combiner,
     Component,
     Compressor,
+    Dataset,
     DataSource,
     FeatureTree,
     Linearizer,
+    Metric,
     Preprocessor,
+    Reader,
     Signal,
+    State,
     Transform,
 )
 from ncdx.models import training
@@ -220,7 +227,9 @@ def _classifier(classifier: Classifier) -> None:
     images[1] = images[0]  # the same content under two labels
     space = MetricSpace(
         PreparedItems(
-            Pipeline().resolved(True, classifier.needs), images, Runtime(Local(workers=1))
+            Pipeline().resolved("image", classifier.needs),
+            Dataset(images, [""] * len(images)),
+            Runtime(Local(workers=1)),
         )
     )
     for name, train in {
@@ -273,11 +282,7 @@ def _preprocessor(step: Preprocessor) -> None:
     for dtype in (np.uint8, np.uint16):
         images = awkward_images(dtype)
         with _case("fitting"):
-            state, reverse = step.fit(list(images.values())), step.fit(list(images.values())[::-1])
-            _require(
-                all(np.array_equal(state[key], reverse[key]) for key in state),
-                "the order of the images must not matter",
-            )
+            state = _fitted_in_any_order(step.fit, list(images.values()))
         for name, image in images.items():
             with _case(name):
                 _require_image(_twice(step.apply, image, state), image)
@@ -290,6 +295,55 @@ def _transform(transform: Transform) -> None:
             _require_image(
                 _twice(lambda each: transform.apply(each, np.random.default_rng(0)), image), image
             )
+
+
+def _metric(metric: Metric) -> None:
+    if metric.uses_compressor:
+        return
+    for dtype in (np.uint8, np.uint16):
+        inputs = (awkward_images if "image" in metric.takes else awkward_strings)(dtype)
+        items, vectors = list(inputs.values()), []
+        with _case("fitting"):
+            state = _fitted_in_any_order(metric.fit, items)
+        for name, item in inputs.items():
+            with _case(name):
+                vectors.append(np.ravel(_twice(metric.features, item, state)))
+                _require(len(vectors[-1]) == len(vectors[0]), "features must be of one length")
+        with _case(f"pairs of {np.dtype(dtype)} items"):
+            features = np.array(vectors)
+            block = _twice(metric.distances, features, features)
+            pairs = [
+                [metric.distances(x[None], y[None]).item() for y in features] for x in features
+            ]
+            _require(np.isfinite(block).all(), "each distance must be a number")
+            _require(np.allclose(block, pairs), "a distance must not depend on its batch")
+
+
+def _reader(reader: Reader) -> None:
+    with _case("its suffixes"):
+        _require(
+            isinstance(reader.suffixes, tuple) and reader.suffixes,
+            "it needs a tuple of them",
+        )
+        _require(
+            all(suffix == suffix.lower() for suffix in reader.suffixes), "they must be lower case"
+        )
+        _require(reader.gives in ITEM_KINDS, f"`gives` must be one of {', '.join(ITEM_KINDS)}")
+    with _case("its example"), TemporaryDirectory() as folder:
+        if path := reader.example(Path(folder)):
+            _require(reader.matches(path), "its name must end in one of the suffixes")
+            item, is_image = _twice(reader.read, path), reader.item_kind(path) == "image"
+            _require(item.size and item.dtype.kind in "biuf", "it must give an array of numbers")
+            _require(item.ndim in ((2, 3) if is_image else (1,)), "its shape must suit its kind")
+
+
+def _fitted_in_any_order(fit: Callable[[list[Signal]], State], items: list[Signal]) -> State:
+    state, reverse = fit(items), fit(items[::-1])
+    _require(
+        all(np.array_equal(state[key], reverse[key]) for key in state),
+        "the order of the items must not matter",
+    )
+    return state
 
 
 def _require_image(result: Signal, image: Signal) -> None:
@@ -308,4 +362,6 @@ _CONTRACTS: dict[str, Callable[[Any], None]] = {
     "dataset": _dataset,
     "preprocessor": _preprocessor,
     "transform": _transform,
+    "metric": _metric,
+    "reader": _reader,
 }

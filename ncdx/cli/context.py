@@ -9,7 +9,7 @@ from ncdx.config.expand import Expansion
 from ncdx.config.settings import Settings
 from ncdx.data import sources
 from ncdx.data.preprocess import Preprocess
-from ncdx.distance.prepared import PreparedItems, are_images
+from ncdx.distance.prepared import PreparedItems
 from ncdx.errors import NcdxError
 from ncdx.interfaces import Dataset
 
@@ -18,6 +18,7 @@ DISTANCE_AXES = (
     "experiment",
     "dataset",
     "preprocess",
+    "metric",
     "compressor",
     "linearizer",
     "tree",
@@ -55,9 +56,4 @@ class CommandContext:
         return replace(data, names=sources.unique_names(data.names))
 
     def prepared(self, data: Dataset) -> PreparedItems:
-        return PreparedItems(
-            self.job.pipeline.resolved(are_images(data.items)),
-            data.items,
-            self.runtime,
-            masks=data.masks,
-        )
+        return PreparedItems(self.job.pipeline.resolved(data.kind), data, self.runtime)

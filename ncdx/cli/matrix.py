@@ -37,7 +37,7 @@ def main(arguments: Sequence[str]) -> None:
     rows = columns = context.load(parsed.paths, queries=bool(parsed.against))
     if parsed.against:
         columns = context.load(parsed.against)
-        space = MetricSpace(context.prepared(columns).extended(rows.items, rows.masks))
+        space = MetricSpace(context.prepared(columns).extended(rows))
         matrix = space.distances(len(columns) + np.arange(len(rows)), np.arange(len(columns)))
     elif (
         not out

@@ -27,9 +27,7 @@ def main(arguments: Sequence[str]) -> None:
     context = CommandContext(parsed.overrides, LOADING_AXES)
     model = model_file.load(existing(parsed.paths[0]))
     data = context.load(parsed.paths[1:], queries=True, preprocess=model.preprocess)
-    rows = list(
-        zip(data.names, model.predict(data.items, context.runtime, data.masks), strict=True)
-    )
+    rows = list(zip(data.names, model.predict(data, context.runtime), strict=True))
     if parsed.json:
         text = (
             json.dumps([{"item": item, "predicted": label} for item, label in rows], indent=1)

@@ -85,7 +85,7 @@ def _check_sheet(path: Path, data: Dataset) -> None:
 def _nearest(
     context: CommandContext, queries: Dataset, data: Dataset, k: int
 ) -> tuple[Found, Sheet]:
-    space = MetricSpace(context.prepared(data).extended(queries.items, queries.masks))
+    space = MetricSpace(context.prepared(data).extended(queries))
     order = content_order(data)
     positions, distances = space.nearest(
         len(data) + np.arange(len(queries)), order, min(k, len(data))

@@ -14,7 +14,7 @@ from ncdx.engines.workers import Engine, Local
 from ncdx.errors import unknown
 from ncdx.interfaces import Component, param
 from ncdx.interfaces.parameters import checked
-from ncdx.registry import create_short, registry
+from ncdx.registry import registry
 from ncdx.studies.classification.study import Classification
 from ncdx.studies.invariance.study import Invariance
 from ncdx.studies.job import Job
@@ -33,7 +33,7 @@ class Output(Component):
     experiment: str = param("ncdx", "the MLflow experiment")
 
 
-PLUGIN_AXES = ("dataset", "compressor", "linearizer", "tree", "combiner", "classifier")
+PLUGIN_AXES = ("dataset", "metric", "compressor", "linearizer", "tree", "combiner", "classifier")
 CORE: list[type[Component]] = [
     *(Classification, Invariance, Retrieval, Files, *SCHEMES, Local, Dask),
     *(Preprocess, Distance, CacheSettings, Output),
@@ -79,13 +79,13 @@ class Settings:
             parts["tree"],
             parts["combiner"],
             parts["distance"],
-            tuple(create_short("preprocessor", step) for step in parts["preprocess"].steps),
-            tuple(
+            metric=parts["metric"],
+            image_params=tuple(
                 (key, tuple(value) if isinstance(value, list) else value)
                 for key, value in config["compressor"].items()
                 if key != "name" and not parts["compressor"]
             ),
-        )
+        ).after(parts["preprocess"])
         job = Job(
             parts["study"],
             parts["dataset"],

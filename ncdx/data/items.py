@@ -17,9 +17,7 @@ from .levels import Scale, is_signal, to_signal
 from .preprocess import Preprocess
 
 
-def as_items(
-    objects: Iterable[Any] | Dataset, preprocess: Preprocess, fitted: State
-) -> list[Signal]:
+def as_items(objects: Iterable[Any] | Dataset, preprocess: Preprocess, fitted: State) -> Dataset:
     """Arrays, PIL images, bytes, text and paths as preprocessed signals.
 
     Arrays that are not 8- or 16-bit go on one scale. The first call sets it in `fitted`, so that
@@ -39,7 +37,12 @@ def as_items(
     if raw and first:
         fitted["scale"] = np.array(Scale.of(raw))
     convert = Scale(*fitted["scale"]).apply if "scale" in fitted else to_signal
-    return [item if is_signal(item) else finish(convert(item)) for item in items]
+    items = [item if is_signal(item) else finish(convert(item)) for item in items]
+    if len({item.ndim > 1 for item in items}) != 1:
+        raise NcdxError(
+            "images and other items cannot be compared" if items else "there are no items"
+        )
+    return Dataset(items, [str(number) for number in range(len(items))])
 
 
 def _as_array(item: Any) -> Array:

@@ -17,7 +17,7 @@ class Preprocess(Component):
     """Grey conversion and bicubic resizing. Items that are not images pass unchanged."""
 
     kind = name = "preprocess"
-    color: bool = param(False, "keep colour")
+    color: bool | Literal["auto"] = param(False, "auto keeps it unless images are scanned")
     grey: Literal["luma", "mortensen"] = param("luma", "ITU-R 601 weights, or the paper's eq. 5")
     max_side: int | None = param(512, "the working size: longer sides are brought down to this", 1)
     scale: float = param(1.0, "resize by this factor", 0.001, 16)
@@ -46,4 +46,4 @@ class Preprocess(Component):
             image = pixels.rescale(image, self.max_side / max(item.shape[:2]))
         elif self.scale != 1:
             image = pixels.rescale(image, self.scale)
-        return np.dstack([image] * 3) if self.color and image.ndim == 2 else image
+        return pixels.to_colour(image) if self.color is True else image

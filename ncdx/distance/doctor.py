@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ncdx.distance.compression.formulas import ncd
 from ncdx.errors import Incompatible
 from ncdx.interfaces import Array, Compressor
 from ncdx.registry import registry
@@ -40,7 +41,10 @@ def examine(space: MetricSpace) -> list[Finding]:
     )
     sizes = tiles.tile(pairing, tiles.prepare(pairing, signals), None)
     alone, joint = np.maximum(sizes.rows, 1e-9), sizes.forward
-    larger, distances = np.maximum.outer(alone, alone), sizes.distances("mean")
+    larger, distances = (
+        np.maximum.outer(alone, alone),
+        ncd(sizes.joint("mean"), sizes.rows[:, None], sizes.columns),
+    )
     own = float(np.median(distances.diagonal()))
     recognised = np.mean(distances.diagonal() <= distances.min(axis=1))
     asymmetry = float(np.max(abs(joint - joint.T) / larger))
@@ -94,20 +98,15 @@ def _triangle_violations(distances: Array) -> float:
 def _alternative(space: MetricSpace, longest_pair: int) -> str:
     """The other compressors that fit, by their self-distance on a few of the items."""
     few, measured = np.arange(min(len(space), _ALTERNATIVE_ITEMS)), {}
-    images = space.prepared.items[0].ndim > 1
+    data = space.prepared.data.take(few.tolist())
     for name, (entry, *_) in registry().entries["compressor"].items():
         other = entry.component()
         assert isinstance(other, Compressor)
         if name == space.compressor.name or (other.reach() or longest_pair) < longest_pair:
             continue
         try:
-            pipeline = replace(space.pipeline, compressor=other).resolved(images)
-            prepared = PreparedItems(
-                pipeline,
-                space.prepared.items[: len(few)],
-                space.runtime,
-                masks=space.prepared.masks and space.prepared.masks[: len(few)],
-            )
+            pipeline = replace(space.pipeline, compressor=other).resolved(data.kind)
+            prepared = PreparedItems(pipeline, data, space.runtime)
             measured[name] = float(np.median(MetricSpace(prepared).matched(few, few)))
         except Incompatible:
             continue

@@ -1,6 +1,6 @@
 """Names for the arrays that pass between components."""
 
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 from numpy.typing import NDArray
 
@@ -9,6 +9,9 @@ Signal: TypeAlias = NDArray[Any]
 """uint8 or uint16 symbols: a string (1-D) or an image (2-D, or 3-D with RGB last)."""
 State: TypeAlias = dict[str, NDArray[Any]]
 """What was fitted to data, as plain arrays that a saved model can hold."""
+ItemKind: TypeAlias = Literal["image", "text", "dna", "series", "bytes"]
+"""What an item is. That picks its default compressor, and the steps that apply to it."""
+ITEM_KINDS: tuple[ItemKind, ...] = get_args(ItemKind)
 
 
 def as_bytes(signal: Signal) -> bytes:

@@ -88,6 +88,13 @@ class Classifier(Component, ABC):
     def predict(self, fold: Fold, state: State) -> Array:
         """The class number of each of `fold.test`."""
 
+    def scores(self, fold: Fold, state: State) -> Array | None:
+        """A row for each of `fold.test` and a column for each training class, in ascending order.
+
+        Higher is likelier, and the highest is the prediction. They need not be probabilities.
+        """
+        return None
+
     def predict_by_k(self, fold: Fold, state: State) -> dict[int, Array]:
         """Predictions for each number of neighbours, if that means anything here."""
         return {}

@@ -53,6 +53,11 @@ class Component:
         except TypeError as error:
             raise NcdxError(f"{cls.kind} {cls.name}: {error}") from None
 
+    @classmethod
+    def upgrade(cls, params: dict[str, Any], stored_format: int) -> dict[str, Any]:
+        """The parameters that mean today what `params` meant in a model file of that format."""
+        return params
+
     def params(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from .arrays import Array, Signal
+from .arrays import ITEM_KINDS, Array, ItemKind, Signal
 from .component import Component
 
 
@@ -30,6 +30,10 @@ class Compressor(Component, ABC):
     kind = "compressor"
     dimensions: ClassVar[int] = 1
     """1 takes strings. 2 takes images unscanned, grey or RGB."""
+    takes: ClassVar[tuple[ItemKind, ...]] = ITEM_KINDS
+    """The kinds of item that it is for. A job on any other is skipped."""
+    mixes_colour: ClassVar[bool] = False
+    """Whether it can pair a grey image with an RGB one. If not, all get the majority's form."""
     symmetric: ClassVar[bool] = False
     """Whether C(xy) always equals C(yx), so that one order is enough."""
     releases_gil: ClassVar[bool] = False
@@ -42,6 +46,10 @@ class Compressor(Component, ABC):
     def reach(self) -> int | None:
         """The longest joined input, in bytes, that it sees across; None if there is no limit."""
         return None
+
+    def for_kind(self, kind: ItemKind) -> Self:
+        """A copy with the settings that suit this kind of item, where the user chose none."""
+        return self
 
     def settle(self, signals: Sequence[Signal]) -> Self:
         """A copy in which every setting that depends on the data is concrete."""

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .arrays import Array, Signal, State
+from .arrays import Array, ItemKind, Signal, State
 from .component import Component
 
 
@@ -27,11 +27,21 @@ class Dataset:
     digests: list[str] | None = None
     """Of the items as decoded, before any preprocessing. The loader fills this in."""
     notices: list[str] = field(default_factory=list)
+    item_kind: ItemKind | None = None
+    """What the items are. Left out, it follows from their shape and type: see `kind`."""
 
     COLUMNS: ClassVar = ("items", "names", "labels", "groups", "splits", "masks", "digests")
 
     def __len__(self) -> int:
         return len(self.items)
+
+    @property
+    def kind(self) -> ItemKind:
+        if self.item_kind:
+            return self.item_kind
+        if self.items[0].ndim > 1:
+            return "image"
+        return "series" if self.items[0].dtype.kind == "f" else "bytes"
 
     def take(self, numbers: Sequence[int]) -> "Dataset":
         columns = {
@@ -50,7 +60,7 @@ class Dataset:
             for name in (*cls.COLUMNS, "notices")
             if all(getattr(part, name) is not None for part in parts)
         }
-        return cls(**joined)
+        return cls(**joined, item_kind=parts[0].item_kind)
 
     def __repr__(self) -> str:
         return f"<Dataset of {len(self)} items in {len(set(self.labels or ()))} classes>"
@@ -68,9 +78,11 @@ class DataSource(Component, ABC):
 
 @dataclass(frozen=True)
 class Preprocessor(Component, ABC):
-    """A step that every image takes before it is represented."""
+    """A step that every item takes before it is represented."""
 
     kind = "preprocessor"
+    takes: ClassVar[tuple[ItemKind, ...]] = ("image",)
+    """The kinds of item that it applies to. A job on any other is skipped."""
 
     def fit(self, images: Sequence[Signal]) -> State:
         """Learn from images, without labels and regardless of their order."""

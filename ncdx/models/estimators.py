@@ -21,7 +21,7 @@ from ncdx import api
 from ncdx.data.items import as_items
 from ncdx.data.preprocess import Preprocess
 from ncdx.distance.pipeline import Pipeline
-from ncdx.distance.prepared import PreparedItems, are_images
+from ncdx.distance.prepared import PreparedItems
 from ncdx.distance.space import MetricSpace
 from ncdx.engines.runtime import Runtime
 from ncdx.interfaces import Array, Dataset, State
@@ -38,6 +38,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         *,
         tree: Any = None,
         combiner: Any = None,
+        metric: Any = None,
         options: dict[str, Any] | None = None,
         n_jobs: int | None = -1,
     ) -> None:
@@ -45,6 +46,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self.linearizer = linearizer
         self.tree = tree
         self.combiner = combiner
+        self.metric = metric
         self.options = options
         self.n_jobs = n_jobs
 
@@ -71,7 +73,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _settings(self) -> tuple[Preprocess, Pipeline]:
         self._kept: dict[str, Any] = {}
         return api.settings(
-            self.compressor, self.linearizer, self.tree, self.combiner, self.options or {}
+            self.compressor,
+            self.linearizer,
+            self.tree,
+            self.combiner,
+            self.metric,
+            self.options or {},
         )
 
     def _runtime(self) -> Runtime:
@@ -108,12 +115,19 @@ class NCDClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         *,
         tree: Any = None,
         combiner: Any = None,
+        metric: Any = None,
         options: dict[str, Any] | None = None,
         n_jobs: int | None = -1,
         seed: int = 0,
     ) -> None:
         super().__init__(
-            compressor, linearizer, tree=tree, combiner=combiner, options=options, n_jobs=n_jobs
+            compressor,
+            linearizer,
+            tree=tree,
+            combiner=combiner,
+            metric=metric,
+            options=options,
+            n_jobs=n_jobs,
         )
         self.classifier = classifier
         self.seed = seed
@@ -131,14 +145,16 @@ class NCDClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         fitted: State = {}
         items = as_items(self._objects(X, reset=True), preprocess, fitted)
         y = column_or_1d(y, warn=True)
-        check_consistent_length(items, y, groups)
+        check_consistent_length(items.items, y, groups)
         check_classification_targets(y)
         self.classes_ = np.unique(y)
         if not self.classes_.dtype.hasobject:
             fitted["classes"] = self.classes_
-        names = [str(number) for number in range(len(items))]
         data = Dataset(
-            items, names, list(map(str, y)), None if groups is None else list(map(str, groups))
+            items.items,
+            items.names,
+            list(map(str, y)),
+            None if groups is None else list(map(str, groups)),
         )
         classifier = api.component("classifier", self.classifier)
         self.model_ = FittedClassifier(
@@ -174,6 +190,7 @@ class NCDClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
             model.classifier,
             tree=pipeline.tree,
             combiner=pipeline.combiner,
+            metric=pipeline.metric,
             options=options,
             seed=model.seed,
         )
@@ -190,7 +207,7 @@ class NCDTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estimat
         fitted: State = {}
         items = as_items(self._objects(X, reset=True), self.preprocess_, fitted)
         self.prepared_ = PreparedItems(
-            pipeline.resolved(are_images(items)), items, Runtime(), fitted=fitted
+            pipeline.resolved(items.kind), items, Runtime(), fitted=fitted
         )
         self.prepared_.signals()
         self._n_features_out = len(items)

@@ -1,6 +1,5 @@
 """A fitted classifier, with all that it needs to label new items."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -9,11 +8,11 @@ import numpy as np
 from ncdx.data.indexed import IndexedDataset
 from ncdx.data.preprocess import Preprocess
 from ncdx.distance.pipeline import Pipeline
-from ncdx.distance.prepared import PreparedItems, are_images
+from ncdx.distance.prepared import PreparedItems
 from ncdx.distance.space import MetricSpace
 from ncdx.engines.runtime import Runtime
 from ncdx.errors import NcdxError
-from ncdx.interfaces import Array, Classifier, Dataset, Signal, State
+from ncdx.interfaces import Array, Classifier, Dataset, State
 
 from . import training
 from .fold import FoldView
@@ -41,9 +40,9 @@ class FittedClassifier:
     def fit(self, runtime: Runtime) -> Self:
         """Fit the classifier. What `fitted` already holds is kept, and so are cached sizes."""
         training.check(self.classifier, len(self.data))
-        self.pipeline = self.pipeline.resolved(are_images(self.data.items), self.classifier.needs)
+        self.pipeline = self.pipeline.resolved(self.data.kind, self.classifier.needs)
         self._prepared, self._indexed = None, IndexedDataset(self.data)
-        self.order, prepared = self._indexed.order, self._training_prepared(runtime)
+        self.order, prepared = self._indexed.order, self._training_items(runtime)
         prepared.signals()
         fold, self.state = training.fit(
             self.classifier, list(map(self._fold, training.candidate_spaces(prepared)))
@@ -65,14 +64,10 @@ class FittedClassifier:
         fitted = {key: value for key, value in self.fitted.items() if key != "classes"}
         return replace(self, data=Dataset.concatenate(parts), fitted=fitted)
 
-    def predict(
-        self, items: Sequence[Signal], runtime: Runtime, masks: Sequence[Array] | None = None
-    ) -> list[str]:
+    def predict(self, queries: Dataset, runtime: Runtime) -> list[str]:
         """The label of each preprocessed item. None depends on the others."""
-        space = MetricSpace(
-            self._training_prepared(runtime).extended(items, masks), runtime=runtime
-        )
-        fold = replace(self._fold(space), test=len(self.data) + np.arange(len(items)))
+        space = MetricSpace(self._training_items(runtime).extended(queries), runtime=runtime)
+        fold = replace(self._fold(space), test=len(self.data) + np.arange(len(queries)))
         return [
             self.indexed.classes[number]
             for number in training.predict(self.classifier, fold, self.state)
@@ -83,12 +78,10 @@ class FittedClassifier:
         self._indexed = self._indexed or IndexedDataset(self.data)
         return self._indexed
 
-    def _training_prepared(self, runtime: Runtime) -> PreparedItems:
+    def _training_items(self, runtime: Runtime) -> PreparedItems:
         if self._prepared is None:
             means = replace(runtime, kept=None)
-            self._prepared = PreparedItems(
-                self.pipeline, self.data.items, means, masks=self.data.masks, fitted=self.fitted
-            )
+            self._prepared = PreparedItems(self.pipeline, self.data, means, fitted=self.fitted)
         return self._prepared
 
     def _fold(self, space: MetricSpace) -> FoldView:

@@ -13,17 +13,18 @@ from ncdx.data.writing import replacing
 from ncdx.distance.pipeline import Distance, Pipeline
 from ncdx.errors import NcdxError, describe
 from ncdx.interfaces import Array, Component, Dataset
-from ncdx.registry import create, registry
+from ncdx.registry import registry
 
 from .fitted import FittedClassifier
 
-FORMAT = 1
+FORMAT = 2
 log = logging.getLogger(__name__)
 
 
 def save(model: FittedClassifier, path: Path) -> None:
     pipeline, data = model.pipeline, model.data
     parts = [
+        pipeline.metric,
         pipeline.compressor,
         *pipeline.linearizers,
         pipeline.tree,
@@ -92,9 +93,11 @@ def _describe(component: Component) -> dict[str, Any]:
 def _model(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> FittedClassifier:
     parts: dict[str, list[Any]] = {}
     for each in header["components"]:
-        component = create(each["kind"], each["name"], **each["params"])
+        kind = registry().find(each["kind"], each["name"])
+        component = kind.of(**kind.upgrade(each["params"], header["format"]))
         parts.setdefault(each["kind"], []).append(component)
-        if component.library_versions() != each["libraries"]:
+        today = component.library_versions()
+        if any(today.get(name, then) != then for name, then in each["libraries"].items()):
             log.warning(
                 "the model was fitted with %s; its sizes may differ a little now", each["libraries"]
             )
@@ -105,6 +108,7 @@ def _model(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> FittedClas
     def state(prefix: str) -> dict[str, Array]:
         return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
 
+    preprocess = Preprocess.of(**header["preprocess"])
     pipeline = Pipeline(
         one("compressor"),
         tuple(parts.get("linearizer", ())),
@@ -112,6 +116,8 @@ def _model(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> FittedClas
         one("combiner"),
         Distance.of(**header["distance"]),
         tuple(parts.get("preprocessor", ())),
+        metric=one("metric"),
+        colour=preprocess.color,
     )
     masks = (
         [mask.astype(bool) for mask in _unflattened("masks", arrays)] if "masks" in arrays else None
@@ -125,7 +131,6 @@ def _model(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> FittedClas
         masks=masks,
         digests=header["digests"],
     )
-    preprocess = Preprocess.of(**header["preprocess"])
     return FittedClassifier(
         preprocess,
         pipeline,

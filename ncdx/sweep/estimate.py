@@ -23,7 +23,7 @@ def estimates(jobs: Sequence[Planned]) -> list[dict[str, object]]:
             if planned.skipped:
                 raise Incompatible(planned.skipped)
             pairs = planned.job.study.pairs(planned.job, planned.indexed)
-            seconds = _seconds(planned, pairs) if pairs else 0.0
+            seconds = _seconds(planned, pairs) if pairs and planned.job.pipeline.compressor else 0.0
             found.append(
                 {"name": planned.name, "status": "planned", "pairs": pairs, "seconds": seconds}
             )
@@ -49,10 +49,7 @@ def _seconds(planned: Planned, pairs: int) -> float:
     size = 64 if tiles.Pairing(pipeline.compressor, pipeline.combiner).batch_bytes else 3
     longest = int(np.argmax([item.nbytes for item in data.items]))
     sample = [*planned.indexed.order[:size], longest]
-    masks = data.masks and [data.masks[at] for at in sample]
-    space = MetricSpace(
-        PreparedItems(pipeline, [data.items[at] for at in sample], Runtime(), masks=masks)
-    )
+    space = MetricSpace(PreparedItems(pipeline, data.take(sample), Runtime()))
     space.check()
     pairing = tiles.Pairing(space.compressor, pipeline.combiner)
     signals = space.prepared.signals().items[:-1]

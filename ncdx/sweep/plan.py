@@ -68,7 +68,7 @@ def plan(requests: Sequence[Request]) -> list[Planned]:
 def _check_longest(job: Job, data: Dataset) -> None:
     """The longest item alone shows missing masks, and a window that is too short."""
     longest = data.take([max(range(len(data)), key=lambda at: data.items[at].nbytes)])
-    prepared = PreparedItems(job.pipeline, longest.items, Runtime(), masks=longest.masks)
+    prepared = PreparedItems(job.pipeline, longest, Runtime())
     # In a holdout it may never meet its equal, so that is checked as the job runs.
     if job.pipeline.compressor and not job.pipeline.tree and (not job.cv or job.cv.crossed):
         MetricSpace(prepared).check()
@@ -80,11 +80,12 @@ def _components(job: Job) -> dict[str, Component | None]:
         "study": job.study,
         "dataset": job.source,
         "preprocess": job.preprocess,
+        "metric": pipeline.metric,
         "compressor": pipeline.compressor,
         "linearizer": pipeline.linearizers[0] if len(pipeline.linearizers) == 1 else None,
         "tree": pipeline.tree,
         "combiner": pipeline.combiner,
-        "distance": pipeline.distance if pipeline.compressor else None,
+        "distance": pipeline.distance if pipeline.metric else None,
         "classifier": job.classifier,
         "cv": job.cv,
     }
@@ -137,8 +138,10 @@ def job_names(params: Sequence[dict[str, str]], changed: Sequence[dict[str, str]
     names = []
     for own, unusual in zip(params, changed, strict=True):
         parts = [own[axis] for axis in _ALWAYS_NAMED if axis in own]
+        if "metric" in own and "compressor" not in own:
+            parts.insert(0, own["metric"])
         for key, value in own.items():
-            if key not in _ALWAYS_NAMED and varies(key, own):
+            if key not in (*_ALWAYS_NAMED, "metric") and varies(key, own):
                 if key in ("combiner", "dataset", "study", "cv"):
                     parts.append(value)
                 elif key in unusual or "." not in key:

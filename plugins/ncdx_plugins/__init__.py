@@ -10,6 +10,7 @@ from .combiners import concat, interleave
 from .compressors import bzip2, image_codecs, lzma, ppm, ppm2d, ppmd, zlib, zstd
 from .datasets import digits, photos, scenes, textures
 from .linearizers import hilbert, lines, scpo, zorder
+from .metrics import hog, ncd, raw_pixels
 from .preprocessors import equalize
 from .transforms import intensity, spatial
 from .trees import component_trees, sieve
@@ -66,3 +67,8 @@ def ncdx_preprocessors() -> Components:
 @hookimpl
 def ncdx_transforms() -> Components:
     return spatial.TRANSFORMS + intensity.TRANSFORMS
+
+
+@hookimpl
+def ncdx_metrics() -> Components:
+    return [ncd.Ncd, raw_pixels.RawPixels, hog.Hog]

@@ -9,28 +9,19 @@ from ncdx.engines.runtime import MATRIX_PAIRS
 from ncdx.interfaces import Array
 
 from .schedule import PairBlock
-from .tiles import Sizes
+from .tiles import Sizes, TileValues
 
 _MOST_RUNS = 64
 
 
-def tile_distances(sizes: Sizes, order: str, row_digests: Array, column_digests: Array) -> Array:
-    """A tile's distances, with 0 between items of identical content."""
-    distances = sizes.distances(order)
-    # Numbers compare far faster than strings.
-    codes = np.unique(np.concatenate([row_digests, column_digests]), return_inverse=True)[1]
-    distances[codes[: len(row_digests), None] == codes[len(row_digests) :]] = 0
-    return distances
-
-
-def distance_matrix(pairs: PairBlock, order: str) -> Array:
+def block_of(pairs: PairBlock, values: TileValues) -> Array:
     rows, columns, family = pairs.rows, pairs.columns, pairs.pairing.family()
     matrix = np.full((len(rows), len(columns)), np.nan)
     cache = pairs.runtime.cache if matrix.size <= MATRIX_PAIRS else None
 
     def paste(at_rows: Array, at_columns: Array, sizes: Sizes) -> None:
         digests = rows.digests[at_rows], columns.digests[at_columns]
-        matrix[np.ix_(at_rows, at_columns)] = tile_distances(sizes, order, *digests)
+        matrix[np.ix_(at_rows, at_columns)] = values(sizes, *digests)
         pairs.single_sizes.update(zip(digests[0].tolist(), sizes.rows.tolist(), strict=True))
 
     for found in _cached(cache, family, pairs) if cache else ():

@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from ncdx.digests import digest, digests
+from ncdx.digests import digest
+from ncdx.distance.signals import Signals
 from ncdx.engines.runtime import Runtime
 from ncdx.engines.workers import Parallelism, Workers
-from ncdx.interfaces import Array, Signal
+from ncdx.interfaces import Array
 
 from . import tiles
 from .tiles import Pairing, Sizes
@@ -21,31 +22,6 @@ _MOST_ITEMS = 256  # a tile's sums then stay in a core's own cache
 _PLAIN_TILE_BYTES = 8_000_000  # about a second of compressing pair by pair
 _BAND_BATCHES = 4
 _KEPT_BYTES = 1_000_000_000
-
-
-@dataclass(frozen=True, eq=False)
-class Signals:
-    """Signals, with the digests by which their sizes are found again."""
-
-    items: Sequence[Signal]
-    digests: Array
-
-    @classmethod
-    def of(cls, items: Sequence[Signal]) -> "Signals":
-        return cls(items, digests(items))
-
-    def __len__(self) -> int:
-        return len(self.items)
-
-    def __add__(self, other: "Signals") -> "Signals":
-        return Signals([*self.items, *other.items], np.concatenate([self.digests, other.digests]))
-
-    def take(self, positions: Array) -> "Signals":
-        return Signals([self.items[at] for at in positions.tolist()], self.digests[positions])
-
-    @cached_property
-    def nbytes(self) -> Array:
-        return np.array([item.nbytes for item in self.items])
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ import numpy as np
 from ncdx.digests import digest
 from ncdx.distance.nearest import Nearest
 
-from .matrix import tile_distances
 from .schedule import PairBlock
+from .tiles import TileValues
 
 CHECKPOINT_SECONDS = 5.0
 
 
-def stream(pairs: PairBlock, order: str, nearest: Nearest) -> None:
+def stream(pairs: PairBlock, distances: TileValues, settings: str, nearest: Nearest) -> None:
     """Feed `nearest` every tile. Its state is what is cached, so that a stopped run resumes."""
     rows, columns, cache = pairs.rows, pairs.columns, pairs.runtime.cache
     row_batches = pairs.cut(rows, [np.arange(len(rows))])
@@ -22,7 +22,9 @@ def stream(pairs: PairBlock, order: str, nearest: Nearest) -> None:
     )
     done = np.zeros((len(row_batches), len(column_batches)), bool)
     family = digest("nearest", pairs.pairing.family())
-    layout = str((order, nearest.k, pairs.mirrored, list(map(len, row_batches + column_batches))))
+    layout = str(
+        (settings, nearest.k, pairs.mirrored, list(map(len, row_batches + column_batches)))
+    )
     offsets = "" if nearest.offsets is None else nearest.offsets
     key = digest(
         layout, rows.digests, columns.digests, nearest.row_groups, nearest.column_groups, offsets
@@ -35,7 +37,7 @@ def stream(pairs: PairBlock, order: str, nearest: Nearest) -> None:
         if pairs.mirrored and i != j:
             sides.append((column_batches[j], row_batches[i], sizes.transposed()))
         for at_rows, at_columns, side in sides:
-            block = tile_distances(side, order, rows.digests[at_rows], columns.digests[at_columns])
+            block = distances(side, rows.digests[at_rows], columns.digests[at_columns])
             nearest.add(at_rows, at_columns, block)
         done[i, j] = True
         if cache and time.monotonic() - saved > CHECKPOINT_SECONDS:

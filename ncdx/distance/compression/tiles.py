@@ -1,6 +1,6 @@
 """The unit of work: the sizes of every pair of two small batches. Every engine runs this."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -8,13 +8,6 @@ import numpy as np
 
 from ncdx.digests import digest
 from ncdx.interfaces import Array, Batch, Combiner, Compressor, Signal
-
-
-def ncd(joint: Array, size_x: Array, size_y: Array) -> Array:
-    """The normalised compression distance; 0 where neither has any size."""
-    larger = np.maximum(size_x, size_y)
-    distance: Array = (joint - np.minimum(size_x, size_y)) / np.where(larger > 0, larger, np.inf)
-    return distance
 
 
 class Sizes(NamedTuple):
@@ -32,13 +25,16 @@ class Sizes(NamedTuple):
             return Sizes(self.columns, self.rows, self.forward.T, self.backward)
         return Sizes(self.columns, self.rows, self.backward.T, self.forward.T)
 
-    def distances(self, order: str) -> Array:
-        joint = self.forward
-        if self.backward.size and order != "forward":
-            joint = (
-                (joint + self.backward) / 2 if order == "mean" else np.minimum(joint, self.backward)
-            )
-        return ncd(joint, self.rows[:, None], self.columns)
+    def joint(self, order: str) -> Array:
+        """The one size of each pair that a formula takes."""
+        if not self.backward.size or order == "forward":
+            return self.forward
+        mean: Array = (self.forward + self.backward) / 2
+        return mean if order == "mean" else np.minimum(self.forward, self.backward)
+
+
+TileValues = Callable[[Sizes, Array, Array], Array]
+"""From a tile, and the digests of its rows and of its columns, to a number for each pair."""
 
 
 @dataclass(frozen=True)
@@ -84,15 +80,16 @@ def tile(pairing: Pairing, xs: Batch, ys: Batch | None) -> Sizes:
     return Sizes(xs.sizes, (ys or xs).sizes, forward, backward)
 
 
-def matched(pairing: Pairing, order: str, xs: Sequence[Signal], ys: Sequence[Signal]) -> Array:
-    """The distance from each x to its own y, measured even when the two are the same."""
+def matched(pairing: Pairing, xs: Sequence[Signal], ys: Sequence[Signal]) -> Array:
+    """Rows of C(x), C(y), C(xy) and C(yx), with a column for each x and its own y."""
     # A block method does a small tile, of which the diagonal is wanted, sooner than its pairs.
-    longest, distances = max(signal.nbytes for signal in [*xs, *ys]), []
+    longest, parts = max(signal.nbytes for signal in [*xs, *ys]), []
     step = min(64, max(1, (pairing.batch_bytes or 0) // (longest + 1)))
     for at in range(0, len(xs), step):
-        batches = (prepare(pairing, side[at : at + step]) for side in (xs, ys))
-        distances.append(tile(pairing, *batches).distances(order).diagonal())
-    return np.concatenate(distances)
+        sizes = tile(pairing, *(prepare(pairing, side[at : at + step]) for side in (xs, ys)))
+        backward = sizes.backward if sizes.backward.size else sizes.forward
+        parts.append([sizes.rows, sizes.columns, sizes.forward.diagonal(), backward.diagonal()])
+    return np.hstack(parts)
 
 
 def _joint_sizes(pairing: Pairing, xs: Batch, ys: Batch) -> Array:

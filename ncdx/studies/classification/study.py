@@ -9,7 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from ncdx.data.indexed import IndexedDataset
-from ncdx.distance.prepared import PreparedItems, are_images
+from ncdx.distance.prepared import PreparedItems
 from ncdx.distance.space import MetricSpace
 from ncdx.engines.runtime import Runtime, free_memory
 from ncdx.errors import NcdxError
@@ -51,7 +51,7 @@ class Classification(Study):
         if not trained:
             raise NcdxError(f"cv={job.cv.name} leaves no items to train on")
         training.check(job.classifier, trained)
-        pipeline = job.pipeline.resolved(are_images(indexed.data.items), job.classifier.needs)
+        pipeline = job.pipeline.resolved(indexed.data.kind, job.classifier.needs)
         return replace(job, pipeline=pipeline, fit_on=job.fit_on if job.cv.crossed else "train")
 
     def pairs(self, job: Job, indexed: IndexedDataset) -> int:
@@ -149,9 +149,7 @@ class _Folds:
 
     def _spaces(self, fit_rows: Array | None) -> list[tuple[MetricSpace, Shortlist | None]]:
         data, order, units = self.indexed.data, self.indexed.order, self.indexed.units
-        prepared = PreparedItems(
-            self.job.pipeline, data.items, self.runtime, fit_rows=fit_rows, masks=data.masks
-        )
+        prepared = PreparedItems(self.job.pipeline, data, self.runtime, fit_rows=fit_rows)
         spaces = training.candidate_spaces(prepared)
         return [
             (space, Shortlist(space, order, units) if fit_rows is None else None)
@@ -225,7 +223,7 @@ def _scored(
             )
     if job.cv and job.cv.crossed and len(set(data.splits or ())) > 1:
         notices.append("the data's own train/test split was not used: cv=holdout uses it")
-    if are_images(data.items):
+    if data.kind == "image":
         intensities = np.array([item.mean() for item in space.prepared.items])
         cue_metrics, cue_notices = trivial_cues(indexed, intensities)
         metrics, notices = metrics | cue_metrics, notices + cue_notices

@@ -7,7 +7,7 @@ import numpy as np
 
 from ncdx.data.indexed import IndexedDataset
 from ncdx.digests import digest
-from ncdx.distance.prepared import PreparedItems, are_images
+from ncdx.distance.prepared import PreparedItems
 from ncdx.distance.space import MetricSpace
 from ncdx.engines.runtime import Runtime
 from ncdx.errors import NcdxError
@@ -41,7 +41,7 @@ class Invariance(Study):
 
     def plan(self, job: Job, indexed: IndexedDataset) -> Job:
         items = indexed.data.items
-        if not are_images(items):
+        if indexed.data.kind != "image":
             raise NcdxError("study=invariance needs images")
         if not (self.transforms or self.curves):
             raise NcdxError("study.transforms and study.curves are both empty")
@@ -49,9 +49,7 @@ class Invariance(Study):
         for transform in self._all_transforms():
             for image in extremes:
                 _transformed(transform, image, job.seed)
-        return Job(
-            self, job.source, job.preprocess, job.pipeline.resolved(images=True), seed=job.seed
-        )
+        return Job(self, job.source, job.preprocess, job.pipeline.resolved("image"), seed=job.seed)
 
     def pairs(self, job: Job, indexed: IndexedDataset) -> int:
         return len(indexed.data) * len(self._all_transforms())
@@ -61,12 +59,11 @@ class Invariance(Study):
             raise NcdxError(
                 "study=invariance does not transform masks, so cannot use tree.substring"
             )
-        order, data = indexed.order, indexed.data
-        images = [data.items[at] for at in order]
-        prepared, numbers = PreparedItems(job.pipeline, images, runtime), np.arange(len(images))
-        outcome = Outcome(
-            MetricSpace(prepared), {}, {"item": [data.names[at] for at in order]}, order
-        )
+        order = indexed.order
+        data = indexed.data.take(order.tolist())
+        images = data.items
+        prepared, numbers = PreparedItems(job.pipeline, data, runtime), np.arange(len(images))
+        outcome = Outcome(MetricSpace(prepared), {}, {"item": data.names}, order)
 
         def measure(transform: Transform) -> Array | None:
             copies = [_transformed(transform, image, job.seed) for image in images]
@@ -77,10 +74,13 @@ class Invariance(Study):
             if (
                 uneven
                 and self.unequal_heights == "blank"
-                and outcome.space.compressor.dimensions == 2
+                and job.pipeline.compressor
+                and job.pipeline.compressor.dimensions == 2
             ):
                 return None
-            return MetricSpace(prepared.extended(copies)).matched(numbers, len(images) + numbers)
+            return MetricSpace(prepared.extended(replace(data, items=copies))).matched(
+                numbers, len(images) + numbers
+            )
 
         with runtime.bar(len(self._all_transforms()), "invariance", "transforms") as bar:
             for name in self.transforms:

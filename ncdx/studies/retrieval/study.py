@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ncdx.data.indexed import IndexedDataset
-from ncdx.distance.prepared import PreparedItems, are_images
+from ncdx.distance.prepared import PreparedItems
 from ncdx.distance.space import MetricSpace
 from ncdx.engines.runtime import Runtime
 from ncdx.errors import NcdxError
@@ -28,7 +28,7 @@ class Retrieval(Study):
         others = len(indexed.data) - np.bincount(indexed.units).max()
         if max(self.k, default=0) > others:
             raise NcdxError(f"study.k is {max(self.k)}, but a query has only {others} other items")
-        pipeline = job.pipeline.resolved(are_images(indexed.data.items))
+        pipeline = job.pipeline.resolved(indexed.data.kind)
         return Job(self, job.source, job.preprocess, pipeline, seed=job.seed)
 
     def pairs(self, job: Job, indexed: IndexedDataset) -> int:
@@ -39,7 +39,7 @@ class Retrieval(Study):
         order = indexed.order
         labels = indexed.labels
         units = indexed.units
-        space = MetricSpace(PreparedItems(job.pipeline, data.items, runtime, masks=data.masks))
+        space = MetricSpace(PreparedItems(job.pipeline, data, runtime))
         matrix, queries = space.matrix(), _queries(indexed)
         scores = []
         for query in queries:

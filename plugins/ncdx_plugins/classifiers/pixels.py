@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from ncdx import pixels
 from ncdx.interfaces import Array, Classifier, Fold, State, param
 
+from ..metrics.raw_pixels import RawPixels, squared_distances
 from .margins import decide, fit_machines
 
 
@@ -25,8 +25,7 @@ class Pixels(Classifier):
 
     def fit(self, fold: Fold) -> State:
         """Images of other sizes are resized to the training items' median size."""
-        shapes = [image.shape[:2] for image in fold.images(fold.train)]
-        state = {"shape": np.median(shapes, axis=0).astype(int)}
+        state = RawPixels().fit(fold.images(fold.train))
         if self.method == "svm":
             squares = _squared_distances(fold, fold.train, state)
             state["width"] = np.array([squares.mean() / 2 or 1])
@@ -47,18 +46,12 @@ class Pixels(Classifier):
 
 
 def _squared_distances(fold: Fold, rows: Array, state: State) -> Array:
-    """To each training item. Whole numbers are exact in doubles, so no machine differs."""
+    """To each training item."""
 
     def vectors(numbers: Array) -> Array:
-        return np.array(
-            [pixels.resize(image, *state["shape"]).ravel() for image in fold.images(numbers)], float
-        )
+        return np.array([RawPixels().features(each, state) for each in fold.images(numbers)], float)
 
-    queries, blocks = vectors(rows), []
-    for block in np.array_split(
-        fold.train, min(len(fold.train), 1 + len(fold.train) * queries.shape[1] // 20_000_000)
-    ):
-        known = vectors(block)
-        blocks.append(np.einsum("ij,ij->i", known, known) - 2 * queries @ known.T)
-    squares: Array = np.hstack(blocks) + np.einsum("ij,ij->i", queries, queries)[:, None]
-    return squares
+    queries = vectors(rows)
+    count = min(len(fold.train), 1 + len(fold.train) * queries.shape[1] // 20_000_000)
+    blocks = np.array_split(fold.train, count)
+    return np.hstack([squared_distances(queries, vectors(block)) for block in blocks])
