@@ -43,6 +43,7 @@ class Parser(argparse.ArgumentParser):
         """Adds `paths` and `overrides`. A word that exists as a path is one, even with an =."""
         self.add_argument("words", nargs="*", help=argparse.SUPPRESS)
         self.add_plugin_flag()
+        self.add_argument("--config-dir", metavar="FOLDER", help="look for presets here too")
         parsed = self.parse_intermixed_args(arguments)
         is_key = [
             bool(re.match(r"\+*[A-Za-z_][\w.]*=", word)) and not os.path.exists(word)

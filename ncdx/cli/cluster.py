@@ -30,7 +30,7 @@ def main(arguments: Sequence[str]) -> None:
     )
     parsed = parser.parse_with_keys(arguments, least=1)
     out = output_path(parsed.out, parsed.paths) if parsed.out else None
-    context = CommandContext(parsed.overrides)
+    context = CommandContext(parsed.overrides, config_dir=parsed.config_dir)
     data = context.load(parsed.paths)
     if len(data) < 2:
         raise NcdxError(f"{parsed.paths[0]}: a tree needs at least two items")

@@ -4,9 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ncdx.config.composer import Composer, parse_arguments
-from ncdx.config.expand import Expansion
-from ncdx.config.settings import Settings
+from ncdx.config.commands import all_settings
 from ncdx.data import sources
 from ncdx.data.preprocess import Preprocess
 from ncdx.distance.prepared import PreparedItems
@@ -29,18 +27,14 @@ DISTANCE_AXES = (
 )
 
 
-def all_settings(overrides: Sequence[str], axes: Sequence[str]) -> list[Settings]:
-    """One for each job that the keys ask for. A key outside `axes` is refused."""
-    expansion = Expansion(Composer(parse_arguments([])), ["dataset=files", *overrides])
-    for key in (override.lstrip("+").partition("=")[0] for override in overrides):
-        if key.partition(".")[0] not in axes or key in ("dataset", "dataset.path"):
-            raise NcdxError(f"{key} does not apply to this command")
-    return [request.settings for request in expansion.requests()]
-
-
 class CommandContext:
-    def __init__(self, overrides: Sequence[str], axes: Sequence[str] = DISTANCE_AXES) -> None:
-        settings, *others = all_settings(overrides, axes)
+    def __init__(
+        self,
+        overrides: Sequence[str],
+        axes: Sequence[str] = DISTANCE_AXES,
+        config_dir: str | None = None,
+    ) -> None:
+        settings, *others = all_settings(overrides, axes, config_dir)
         if others:
             raise NcdxError("only `ncdx run` sweeps: give each key one value")
         self.job, self.runtime = settings.job, settings.runtime()

@@ -21,7 +21,7 @@ def main(arguments: Sequence[str]) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
     parsed = parser.parse_with_keys(arguments, least=1)
-    context = CommandContext(parsed.overrides)
+    context = CommandContext(parsed.overrides, config_dir=parsed.config_dir)
     data = context.load(parsed.paths)
     # The longest item is always in the sample, since it decides whether the window is enough.
     longest = int(np.argmax([item.nbytes for item in data.items]))

@@ -26,7 +26,9 @@ def main(arguments: Sequence[str]) -> None:
     parsed = parser.parse_with_keys(arguments, least=1)
     out = output_path(parsed.out, parsed.paths)
     context = CommandContext(
-        parsed.overrides, LOADING_AXES if parsed.add else (*DISTANCE_AXES, "classifier", "seed")
+        parsed.overrides,
+        LOADING_AXES if parsed.add else (*DISTANCE_AXES, "classifier", "seed"),
+        parsed.config_dir,
     )
     job, earlier = context.job, model_file.load(existing(parsed.out)) if parsed.add else None
     data = context.load(

@@ -33,7 +33,7 @@ def main(arguments: Sequence[str]) -> None:
     out = output_path(parsed.out, parsed.paths + parsed.against) if parsed.out else None
     if out:
         check_format(out, square=not parsed.against)
-    context = CommandContext(parsed.overrides)
+    context = CommandContext(parsed.overrides, config_dir=parsed.config_dir)
     rows = columns = context.load(parsed.paths, queries=bool(parsed.against))
     if parsed.against:
         columns = context.load(parsed.against)

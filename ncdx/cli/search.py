@@ -45,7 +45,7 @@ def main(arguments: Sequence[str]) -> None:
     )
     if out and out.suffix.lower() != ".csv":
         raise NcdxError(f"{out}: --out writes .csv; for a picture, use --sheet")
-    context = CommandContext(parsed.overrides)
+    context = CommandContext(parsed.overrides, config_dir=parsed.config_dir)
     queries = context.load(parsed.paths[:-1], queries=True) if parsed.paths[1:] else None
     data = context.load(parsed.paths[-1:])
     if sheet_path:

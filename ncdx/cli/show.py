@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ncdx import pixels
+from ncdx.config.commands import all_settings
 from ncdx.data.sources import unique_names
 from ncdx.distance.pipeline import DEFAULTS
 from ncdx.errors import NcdxError
 from ncdx.registry import create
 
 from .arguments import Parser, output_path
-from .context import CommandContext, all_settings
+from .context import CommandContext
 
 log = logging.getLogger(__name__)
 _AXES = ("dataset", "preprocess", "linearizer", "tree")
@@ -25,7 +26,10 @@ def main(arguments: Sequence[str]) -> None:
         help="by default, IMAGE.scans.png or IMAGE.tree.png in this folder",
     )
     parsed = parser.parse_with_keys(arguments, least=1, most=1)
-    pipelines = [settings.job.pipeline for settings in all_settings(parsed.overrides, _AXES)]
+    pipelines = [
+        settings.job.pipeline
+        for settings in all_settings(parsed.overrides, _AXES, parsed.config_dir)
+    ]
     trees = list(dict.fromkeys(pipeline.tree for pipeline in pipelines if pipeline.tree))
     scans = list(dict.fromkeys(scan for pipeline in pipelines for scan in pipeline.linearizers))
     if len(trees) > 1 or (trees and scans):

@@ -32,7 +32,7 @@ def test_ragged_images_and_text_labels_in_scikit_learns_tools():
         RAGGED, LABELS
     )
     assert (
-        search.best_estimator_.model_.method.compressor.order
+        search.best_estimator_.model_.pipeline.compressor.order
         == search.best_params_["compressor__order"]
     )
 
