@@ -186,7 +186,7 @@ def test_streaming_gives_the_predictions_of_the_whole_matrix(cli, folder, monkey
     expected = read_csv(cli.job(*keys)["predictions"])
     monkeypatch.setattr(space, "MATRIX_PAIRS", 100)
     monkeypatch.setattr(schedule, "_MOST_ITEMS", 8)
-    monkeypatch.setattr("ncdx.studies.classification.study.ARTIFACT_PAIRS", 100)
+    monkeypatch.setattr("ncdx.studies.classification.evaluation_folds.ARTIFACT_PAIRS", 100)
     cli("cache", "clear")
     first, again = cli.job(*keys), cli.job(*keys)
     assert read_csv(first["predictions"]) == read_csv(again["predictions"]) == expected
