@@ -17,7 +17,8 @@ from ncdx.reporting.results import Result
 from ncdx.studies.job import Job, Outcome
 from ncdx.tables import csv_text
 
-from .plan import Planned, command, flat_params
+from .keys import command, flat_params
+from .plan import Planned
 
 log = logging.getLogger(__name__)
 

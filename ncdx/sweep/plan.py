@@ -1,13 +1,9 @@
 """Check every job against its data before any runs, drop repeats, and name what is left."""
 
 import logging
-import os
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
-from ncdx.config.composer import quote
 from ncdx.config.expand import Request
 from ncdx.config.settings import Settings
 from ncdx.data import sources
@@ -17,9 +13,9 @@ from ncdx.distance.space import MetricSpace
 from ncdx.engines.runtime import Runtime
 from ncdx.errors import Incompatible
 from ncdx.interfaces import Component, Dataset
-from ncdx.interfaces.parameters import spelt
-from ncdx.registry import FILES_VARIABLE
 from ncdx.studies.job import Job
+
+from .keys import flat_params
 
 log = logging.getLogger(__name__)
 _ALWAYS_NAMED = ("compressor", "linearizer", "tree", "classifier")
@@ -72,59 +68,6 @@ def _check_longest(job: Job, data: Dataset) -> None:
     # In a holdout it may never meet its equal, so that is checked as the job runs.
     if job.pipeline.compressor and not job.pipeline.tree and (not job.cv or job.cv.crossed):
         MetricSpace(prepared).check()
-
-
-def _components(job: Job) -> dict[str, Component | None]:
-    pipeline = job.pipeline
-    return {
-        "study": job.study,
-        "dataset": job.source,
-        "preprocess": job.preprocess,
-        "metric": pipeline.metric,
-        "compressor": pipeline.compressor,
-        "linearizer": pipeline.linearizers[0] if len(pipeline.linearizers) == 1 else None,
-        "tree": pipeline.tree,
-        "combiner": pipeline.combiner,
-        "distance": pipeline.distance if pipeline.metric else None,
-        "classifier": job.classifier,
-        "cv": job.cv,
-    }
-
-
-def _keys(job: Job, changed_only: bool) -> dict[str, Any]:
-    keys: dict[str, Any] = {}
-    for axis, component in _components(job).items():
-        if component is None:
-            continue
-        if component.name != axis:
-            keys[axis] = component.name
-        defaults = type(component)().params() if changed_only else {}
-        for key, value in component.params().items():
-            if key not in defaults or value != defaults[key]:
-                keys[f"{axis}.{key}"] = value
-    return keys | ({"fit_on": job.fit_on} if job.fit_on else {}) | {"seed": job.seed}
-
-
-def flat_params(job: Job, changed_only: bool = False) -> dict[str, str]:
-    """The job as the keys that would ask for it; an axis that it does not use has none."""
-    return {key: spelt(value) for key, value in _keys(job, changed_only).items()}
-
-
-def command(job: Job) -> str:
-    """One command that repeats the job from any folder."""
-    words = ["ncdx", "run"]
-    for file in filter(None, os.environ.get(FILES_VARIABLE, "").split(os.pathsep)):
-        words += ["--plugin", os.path.abspath(file)]
-    for key, value in _keys(job, changed_only=True).items():
-        if key == "dataset.path" and len(value) == 1:
-            value = value[0]
-        if key in ("dataset.path", "dataset.masks") and isinstance(value, str):
-            words.append(f"{key}={sources.existing(value).absolute()}")
-        else:
-            words.append(
-                f"{key}={spelt(value, lambda text: text if text.isidentifier() else quote(text))}"
-            )
-    return shlex.join(words)
 
 
 def job_names(params: Sequence[dict[str, str]], changed: Sequence[dict[str, str]]) -> list[str]:

@@ -1,0 +1,65 @@
+"""From a job back to the keys that ask for it."""
+
+import os
+import shlex
+from typing import Any
+
+from ncdx.config.composer import quote
+from ncdx.data import sources
+from ncdx.interfaces import Component
+from ncdx.interfaces.parameters import spelt
+from ncdx.registry import FILES_VARIABLE
+from ncdx.studies.job import Job
+
+
+def _components(job: Job) -> dict[str, Component | None]:
+    pipeline = job.pipeline
+    return {
+        "study": job.study,
+        "dataset": job.source,
+        "preprocess": job.preprocess,
+        "metric": pipeline.metric,
+        "compressor": pipeline.compressor,
+        "linearizer": pipeline.linearizers[0] if len(pipeline.linearizers) == 1 else None,
+        "tree": pipeline.tree,
+        "combiner": pipeline.combiner,
+        "distance": pipeline.distance if pipeline.metric else None,
+        "classifier": job.classifier,
+        "cv": job.cv,
+    }
+
+
+def job_settings(job: Job, changed_only: bool = False) -> dict[str, Any]:
+    """The job as the keys that would ask for it; an axis that it does not use has none."""
+    keys: dict[str, Any] = {}
+    for axis, component in _components(job).items():
+        if component is None:
+            continue
+        if component.name != axis:
+            keys[axis] = component.name
+        defaults = type(component)().params() if changed_only else {}
+        for key, value in component.params().items():
+            if key not in defaults or value != defaults[key]:
+                keys[f"{axis}.{key}"] = value
+    return keys | ({"fit_on": job.fit_on} if job.fit_on else {}) | {"seed": job.seed}
+
+
+def flat_params(job: Job, changed_only: bool = False) -> dict[str, str]:
+    return {key: spelt(value) for key, value in job_settings(job, changed_only).items()}
+
+
+def command(job: Job) -> str:
+    """One command that repeats the job from any folder."""
+    words = ["ncdx", "run"]
+    for file in filter(None, os.environ.get(FILES_VARIABLE, "").split(os.pathsep)):
+        words += ["--plugin", os.path.abspath(file)]
+    for key, value in job_settings(job, changed_only=True).items():
+        if key == "dataset.path" and len(value) == 1:
+            value = value[0]
+        if key in ("dataset.path", "dataset.masks") and isinstance(value, str):
+            words.append(f"{key}={sources.existing(value).absolute()}")
+        else:
+            words.append(
+                f"{key}={spelt(value, lambda text: text if text.isidentifier() else quote(text))}"
+            )
+    return shlex.join(words)
