@@ -6,7 +6,7 @@ numba compiles that file's constants into this one, and does not notice when the
 import numpy as np
 
 from ncdx.interfaces import Array
-from ncdx.jit import borrowing_kernel, inner_kernel, int64, lowest_bit
+from ncdx.jit import borrowing_kernel, inner_kernel, int64, lowest_bit, prefetch
 
 from . import layout as at
 from .instructions import LANES, float_bits, matches, pointer
@@ -239,13 +239,16 @@ def _follow(m: Array, cards: Array, text: Array, state: int, slot: int) -> int:
 
 
 @inner_kernel
-def _step(m: Array, cards: Array, text: Array, symbol: int, recent: int) -> None:
+def _step(model: Array, cards: Array, text: Array, symbol: int, recent: int) -> None:
     """Code a symbol, and learn from it."""
+    m = pointer(model, np.int32)
     longest = int64(m[at.LONGEST])
     holder, slot = longest, _find(m, longest, symbol)  # the longest state that has the symbol
     while slot < 0 and holder != NONE:
         holder = m[holder + SHORTER]
         slot = _find(m, holder, symbol)
+    if holder != NONE:
+        prefetch(model, int64(m[_target_at(m, holder, slot)]))
     first = _first_state(m, longest, m[at.OPTIONS] & at.LOCAL_ORDER)
     coder, coder_slot = holder, slot
     while m[coder + LENGTH] > m[first + LENGTH]:
@@ -282,7 +285,7 @@ def extend(model: Array, changed: Array, symbols: Array, stop: int) -> float:
     for place in range(max(m[at.CODED] - 2, 0), stop):
         symbol = int64(text[place])
         if place == m[at.CODED]:
-            _step(m, cards, text, symbol, recent)
+            _step(model, cards, text, symbol, recent)
         recent = (recent & 0xFFFF) << 16 | symbol
     probability = pointer(m, np.float64)[at.PROBABILITY // 2]
     return float(_SCALE_BITS * m[at.SCALINGS] - np.log2(probability)) / 8
