@@ -1,5 +1,6 @@
 """What a plugin builds on."""
 
+from .aligning import DESCRIPTOR_LENGTH, AligningCompressor, Comparison, Explanation, Sketch
 from .arrays import ITEM_KINDS, Array, ItemKind, Signal, State, alphabet, as_bytes
 from .classifier import Classifier, Fold
 from .component import Component
@@ -11,15 +12,19 @@ from .reader import Reader
 from .representation import FeatureTree, Linearizer, Tree
 
 __all__ = [
+    "DESCRIPTOR_LENGTH",
     "ITEM_KINDS",
+    "AligningCompressor",
     "Array",
     "Batch",
     "Classifier",
     "Combiner",
+    "Comparison",
     "Component",
     "Compressor",
     "DataSource",
     "Dataset",
+    "Explanation",
     "FeatureTree",
     "Fold",
     "ItemKind",
@@ -28,6 +33,7 @@ __all__ = [
     "Preprocessor",
     "Reader",
     "Signal",
+    "Sketch",
     "State",
     "Transform",
     "Tree",

@@ -1,0 +1,1 @@
+"""`aligned`: a conditional code for images. It is NumPy and Pillow alone, so nothing compiles."""
