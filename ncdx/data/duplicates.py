@@ -7,6 +7,8 @@ import numpy as np
 from ncdx.digests import digests
 from ncdx.interfaces import Array, Dataset
 
+from .resaved import resaved_groups
+
 
 def content_order(data: Dataset) -> Array:
     """The items in an order that does not depend on file names. Copies go by label, then name."""
@@ -15,8 +17,12 @@ def content_order(data: Dataset) -> Array:
 
 
 def copies(data: Dataset) -> Array:
-    """A number for each item, equal for items that are the same after preprocessing."""
-    return np.unique(digests(data.items), return_inverse=True)[1]
+    """A number for each item, equal for copies: the same item, or an image re-saved or resized."""
+    _, firsts, numbers = np.unique(digests(data.items), return_index=True, return_inverse=True)
+    if data.kind != "image":
+        return numbers
+    groups = resaved_groups([data.items[at] for at in firsts])
+    return np.unique(groups, return_inverse=True)[1][numbers]
 
 
 def units(order: Array, *keys: Sequence[str] | Array | None) -> Array:

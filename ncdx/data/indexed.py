@@ -64,4 +64,5 @@ class IndexedDataset:
             return self.data.notices
         listed = some([" = ".join(names[:4]) for names in sets.values()])
         count = sum(map(len, sets.values())) - len(sets)
-        return [*self.data.notices, f"{count} duplicate items: {listed}"]
+        what = "items, exact, re-saved or resized" if self.data.kind == "image" else "items"
+        return [*self.data.notices, f"{count} duplicate {what}: {listed}"]
