@@ -1,5 +1,6 @@
 """Error rates and their comparison. Items of one group stand or fall together throughout."""
 
+import math
 from collections.abc import Sequence
 from statistics import NormalDist
 from typing import NamedTuple
@@ -8,8 +9,9 @@ import numpy as np
 
 from ncdx.interfaces import Array
 
+from .variance import MUTUAL_SHARE, unit_totals, variance_of_total
+
 _Z = NormalDist().inv_cdf(0.975)
-_RESAMPLES = 4000
 
 
 class Rate(NamedTuple):
@@ -27,24 +29,35 @@ def wilson(share: float, count: float) -> tuple[float, float]:
     return float(min(low, share)), float(max(high, share))
 
 
-def rate(values: Array, groups: Array) -> Rate:
+def rate(values: Array, groups: Array, crossed: bool = False) -> Rate:
     """The mean of values in [0, 1], such as mistakes, with a 95% interval.
 
-    It is Wilson's interval, widened where groups have several items to cover a bootstrap that
-    resamples whole groups.
+    `values` may have a row for each repeat. `crossed` says that the items also train each other.
+    It is Wilson's interval, for as many independent items as would give the same variance.
     """
-    numbers = np.unique(groups, return_inverse=True)[1]
-    sizes, totals = np.bincount(numbers), np.bincount(numbers, values)
-    count, mean = len(sizes), float(totals.sum() / len(values))
-    spread = np.sqrt(np.sum((totals - mean * sizes) ** 2) * count / max(1, count - 1))
-    # With no mistake (or no success) to resample, the groups are all the evidence there is.
-    low, high = wilson(mean, count if mean in (0, 1) else len(values))
-    if count < len(values):
-        kinds, often = np.unique(np.column_stack([totals, sizes]), axis=0, return_counts=True)
-        drawn = np.random.default_rng(0).multinomial(count, often / count, _RESAMPLES) @ kinds
-        bounds = np.quantile(drawn[:, 0] / drawn[:, 1], [0.025, 0.975])
-        low, high = min(low, float(bounds[0])), max(high, float(bounds[1]))
-    return Rate(mean, float(spread / len(values)), low, high)
+    totals, sizes = unit_totals(values, groups), np.unique(groups, return_counts=True)[1]
+    items, units, mean = len(groups), len(sizes), float(np.mean(values))
+    binomial = items * mean * (1 - mean)
+    deviations = totals - mean * sizes
+    unbiased = units / max(1, units - 1)
+    error = math.sqrt(variance_of_total(deviations, crossed).total * unbiased) / items
+    if not binomial:
+        # With no mistake (or no success) to compare, the groups are all the evidence there is.
+        return Rate(mean, error, *wilson(mean, units / (1 + crossed * MUTUAL_SHARE)))
+    grouped = 1 < units < items
+    variance = variance_of_total(deviations * math.sqrt(unbiased) ** grouped, crossed, binomial)
+    freedom = variance.degrees_of_freedom(units - 1 if grouped else math.inf)
+    independent = items * binomial / variance.total * (_Z / critical_t(freedom)) ** 2
+    return Rate(mean, error, *wilson(mean, independent))
+
+
+def critical_t(freedom: float) -> float:
+    """The half-width of Student's 95% interval, in standard errors."""
+    if freedom == math.inf:
+        return _Z
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 0.975))
 
 
 def mcnemar(wrong_a: Array, wrong_b: Array, groups: Array) -> float:
@@ -55,8 +68,7 @@ def mcnemar(wrong_a: Array, wrong_b: Array, groups: Array) -> float:
     """
     from scipy.stats import binom
 
-    numbers = np.unique(groups, return_inverse=True)[1]
-    differences = np.bincount(numbers, wrong_a.astype(int) - wrong_b).astype(int)
+    differences = unit_totals(wrong_a.astype(int) - wrong_b, groups)[0].astype(int)
     # The distribution of the total of the differences that favour one classifier.
     chances = np.ones(1)
     for size, count in zip(
