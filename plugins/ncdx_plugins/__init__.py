@@ -7,7 +7,8 @@ from ncdx.interfaces import Component
 
 from .classifiers import chance, histogram, knn, mdl, pixels, svm
 from .combiners import concat, interleave
-from .compressors import bzip2, image_codecs, lzma, ppm, ppm2d, ppmd, zlib, zstd
+from .compressors import bzip2, image_codecs, lzma, ppm, ppm2d, ppmd, ppmstar, zlib, zstd
+from .compressors.aligned.compressor import Aligned
 from .datasets import digits, photos, scenes, textures
 from .linearizers import hilbert, lines, scpo, zorder
 from .metrics import hog, ncd, raw_pixels
@@ -23,6 +24,8 @@ def ncdx_compressors() -> Components:
     return [
         ppm.Ppm,
         ppm2d.Ppm2d,
+        ppmstar.PpmStar,
+        Aligned,
         ppmd.Ppmd,
         bzip2.Bzip2,
         zlib.Zlib,
