@@ -1,4 +1,5 @@
 import math
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -6,42 +7,78 @@ from scipy import ndimage
 
 import ncdx
 from ncdx import pixels
-from ncdx_plugins.compressors.planes import PLANES
+from ncdx_plugins.compressors.ppm2d import words
+from ncdx_plugins.compressors.ppm2d.planes import PLANES
+from ncdx_plugins.compressors.ppm2d.words import CODEBOOKS, find_words
 from tests.arithmetic import Ppm, measure
 from tests.helpers import stripes
 
 STEPS = {"W": (0, -1), "N": (-1, 0), "NW": (-1, -1), "NE": (-1, 1), "W2": (0, -2), "N2": (-2, 0)}
 
 
-def planes_of(model, image):
-    factor = model.side / math.sqrt(image.shape[0] * image.shape[1])
-    image = image if model.symbols in ("pixels", "residual") else pixels.to_grey(image)
-    small = pixels.rescale(image, min(1, factor))
-    return [
-        PLANES[model.symbols](channel[None], model.levels) for channel in pixels.channels(small)
-    ]
+def small(image, side):
+    return pixels.rescale(image, min(1, side / math.sqrt(image.shape[0] * image.shape[1])))
 
 
-def context_at(model, done, plane, y, x, shape):
-    context = [earlier[y][x] for earlier in done]
+def planes_of(compressor, model, image):
+    """A list, by channel, of symbols by row, column and rank, each with its alphabet's size."""
+    if model.needs_colour and image.ndim == 2:
+        return []
+    if model.symbols in CODEBOOKS:
+        source = image if CODEBOOKS[model.symbols].channels == 3 else pixels.to_grey(image)
+        words = find_words(model.symbols, np.atleast_3d(small(source, model.side))[None])
+        symbols, alphabet = words.plane(model.ignores != "turns", model.strength)
+        return [(symbols[0], alphabet)]
+    if model.symbols == "colour":
+        sources = [small(image, model.side)]
+    elif compressor.color == "channels" and model.symbols in ("pixels", "residual"):
+        sources = pixels.channels(small(image, model.side))
+    else:
+        sources = [small(pixels.to_grey(image), model.side)]
+    planes = [PLANES[model.symbols](source[None], model.levels) for source in sources]
+    return [(symbols[0, ..., None], alphabet) for symbols, alphabet in planes]
+
+
+def cell_at(model, y, x, shape):
+    down, across = (Fraction(2 * at + 1, 2 * side) for at, side in zip((y, x), shape, strict=False))
+    if model.rings:
+        radius = math.hypot(2 * down - 1, 2 * across - 1)
+        return min(int(radius / 1.1 * model.grid), model.grid - 1)
+    return tuple(int(share * model.grid + Fraction(model.offset, 2)) for share in (down, across))
+
+
+def context_at(model, done, plane, place, shape):
+    y, x, rank = place
+    context = [earlier[place] for earlier in done]
     if model.grid > 1:
-        places = zip((y, x), shape, strict=True)
-        context.append(
-            tuple(
-                ((2 * at + 1) * model.grid + side * model.offset) // (2 * side)
-                for at, side in places
-            )
-        )
+        cell = cell_at(model, y, x, shape)
+        across = cell_at(model, y, shape[1] - 1 - x, shape)
+        context.append(min(cell, across) if model.ignores == "mirrors" else cell)
     for down, right in map(STEPS.get, model.template):
-        inside = y + down >= 0 and 0 <= x + right < shape[1]
-        context.append(plane[y + down][x + right] if inside else "outside")
+        context.append(plane.get((y + down, x + right, rank), "outside"))
     return context
+
+
+def folded(model, symbols):
+    """Right of the middle a word counts as its mirror image, and in the middle as the lesser."""
+    plane = {place: int(symbols[place]) for place in np.ndindex(symbols.shape)}
+    for (y, x, rank), word in plane.items():
+        if model.ignores == "mirrors" and model.symbols in CODEBOOKS and word:
+            mirrored = word + 1 if word % 2 else word - 1
+            cell, across = (
+                cell_at(model, y, at, symbols.shape) for at in (x, len(symbols[0]) - 1 - x)
+            )
+            plane[y, x, rank] = min((cell, word), (across, mirrored))[1]
+    return plane
 
 
 def coded_size(compressor, images, discount):
     """One arithmetic code for every plane of every image, in raster order."""
-    models = compressor.models(colour=images[0].ndim == 3)
-    truth = [(model, planes_of(model, image)) for image in images for model in models]
+    truth = [
+        (model, planes_of(compressor, model, image))
+        for image in images
+        for model in compressor.models()
+    ]
 
     def run(coder, source):
         coders, result = {}, []
@@ -49,49 +86,58 @@ def coded_size(compressor, images, discount):
             done = []
             for channel, (symbols, alphabet) in enumerate(channels):
                 ppm = coders.setdefault((model, channel), Ppm(coder, alphabet, discount))
-                shape = symbols[0].shape
-                plane = [[] for _ in range(shape[0])]
-                for y, x in np.ndindex(shape):
-                    context = context_at(model, done, plane, y, x, shape)
-                    plane[y].append(ppm.code(context, source and source[number][channel][y][x]))
+                plane = {}
+                for place in np.ndindex(symbols.shape):
+                    context = context_at(model, done, plane, place, symbols.shape)
+                    plane[place] = ppm.code(context, source and source[number][channel][place])
                 done.append(plane)
             result.append(done)
         return result
 
-    return measure(run, [[symbols[0].tolist() for symbols, _ in channels] for _, channels in truth])
+    return measure(run, [[folded(model, each) for each, _ in planes] for model, planes in truth])
 
 
-@pytest.mark.parametrize("colour", [False, True])
+@pytest.mark.parametrize("colours", [0, 1, 2])
 @pytest.mark.parametrize(
     "params",
     [
         {},
-        {"preset": "texture"},
+        {"preset": "texture", "color": "channels"},
         {"preset": "shape", "scales": [6, 100]},
         {"symbols": "pixels", "template": ["W", "N", "NW", "NE"], "levels": 256, "grid": 1},
-        {"symbols": "residual", "template": ["NE", "W"], "levels": 16, "grid": 2, "discount": 0.75},
+        {
+            "symbols": "residual",
+            "template": ["NE", "W"],
+            "levels": 16,
+            "grid": 2,
+            "discount": 0.75,
+            "color": "channels",
+        },
     ],
 )
-def test_sizes_are_those_of_a_real_coder(params, colour):
+def test_sizes_are_those_of_a_real_coder(params, colours):
     a, b, c = stripes(1)[0]
-    x, y = (np.dstack([a, b, c]), np.dstack([c, a, a])) if colour else (a, b)
-    x, y = x[:9, :14], y[:12, :7]
+    x, y = np.dstack([a, b, c]) if colours else a, np.dstack([c, a, a]) if colours > 1 else b
+    x, y = x[:5, :9], y[:8, :7]
     compressor = ncdx.create("compressor", "ppm2d", **params)
     discount = compressor.discount.as_integer_ratio()
-    batch = compressor.prepare([x, y])
+    batch, apart = compressor.prepare([x, y]), [compressor.prepare([each]) for each in (x, y)]
+    joint = compressor.joint_sizes(batch, batch)[0, 1], compressor.joint_sizes(*apart)[0, 0]
     for found, images in [
         ([compressor.size(x), batch.sizes[0]], [x]),
-        ([compressor.joint_size(x, y), compressor.joint_sizes(batch, batch)[0, 1]], [x, y]),
+        ([compressor.joint_size(x, y), *joint], [x, y]),
     ]:
         ideal, written = coded_size(compressor, images, discount)
-        assert found == pytest.approx([ideal] * 2, rel=1e-6)
+        assert found == pytest.approx([ideal] * len(found), rel=1e-6)
         assert abs(found[0] - written) < 2
 
 
 def test_planes_follow_their_definitions():
     image = ncdx.create("dataset", "photos").load().items[2][60:90, 70:110]
     wide = image.astype(int)
-    made = {name: plane(image[None], 16)[0][0] for name, plane in PLANES.items()}
+    made = {
+        name: plane(image[None], 16)[0][0] for name, plane in PLANES.items() if name != "colour"
+    }
 
     def directions(dy, dx):
         return np.rint(np.angle(dx + 1j * dy, deg=True) / 45).astype(int) % 8
@@ -121,6 +167,89 @@ def test_sixteen_bit_images_work_whatever_part_of_the_range_they_use(gain, offse
     images = stripes(3)[0]
     deep = [image.astype(np.uint16) * gain + offset for image in images]
     assert np.array_equal(ncdx.pairwise_distances(deep), ncdx.pairwise_distances(images))
+
+
+def twelve_bit(count=3):
+    return [image.astype(np.uint16) * 16 + 1 for image in stripes(count)[0]]
+
+
+def window_of(images):
+    return ncdx.create("compressor", "ppm2d").settle(images).window
+
+
+@pytest.mark.parametrize("level", [65535, 60000])
+def test_a_hot_pixel_in_every_image_does_not_set_the_window(level):
+    images = twelve_bit()
+    for image in images:
+        image[3, 4] = level
+    assert window_of(images) == window_of(twelve_bit()) == (0, 4096)
+
+
+@pytest.mark.parametrize("level", [0, 65535])
+def test_large_areas_without_data_do_not_set_the_window(level):
+    images = [image + 32768 for image in twelve_bit()]
+    for image in images:
+        image[4:] = level
+    assert window_of([*images, np.full((9, 9), level, np.uint16)]) == (32768, 4096)
+
+
+def test_outlying_images_move_no_distance_and_are_still_told_apart():
+    images, bright = twelve_bit(), [image * 14 + 5000 for image in twelve_bit(2)[:2]]
+    distances = ncdx.pairwise_distances([*images, *bright, np.full((9, 9), 3, np.uint16)])
+    assert np.array_equal(distances[:9, :9], ncdx.pairwise_distances(images))
+    assert distances[9, 10] == pytest.approx(ncdx.pairwise_distances(bright)[0, 1])
+
+
+def colourful():
+    photos = ncdx.create("dataset", "photos", side=48).load().items
+    return [photo for photo in photos if photo.ndim == 3][:3]
+
+
+def test_a_distance_does_not_depend_on_what_else_is_in_colour():
+    greys, colours = [pixels.to_grey(each) for each in colourful()], colourful()
+    mixed = ncdx.pairwise_distances(greys + colours)
+    assert np.array_equal(mixed[:3, :3], ncdx.pairwise_distances(greys))
+    assert np.array_equal(mixed[3:, 3:], ncdx.pairwise_distances(colours))
+    assert mixed[:3, 3:].argmin(axis=1).tolist() == [0, 1, 2]
+
+
+def test_grey_is_the_same_when_stored_as_rgb():
+    compressor, grey = ncdx.create("compressor", "ppm2d"), stripes(1)[0][0]
+    assert compressor.size(np.dstack([grey] * 3)) == compressor.size(grey)
+
+
+@pytest.mark.parametrize("params", [{}, {"preset": "shape"}, {"symbols": "gradient"}])
+def test_pictures_that_differ_only_in_colour_differ_in_their_planes(params):
+    red, green = (np.full((20, 10, 3), each, np.uint8) for each in [(200, 0, 0), (0, 102, 0)])
+    assert np.array_equal(pixels.to_grey(red), pixels.to_grey(green))
+    compressor = ncdx.create("compressor", "ppm2d", **params)
+    for x, y in [(red, green), (np.hstack([red, green]), np.hstack([green, red]))]:
+        assert compressor.joint_size(x, y) > compressor.joint_size(x, x) + 2
+
+
+@pytest.mark.parametrize("name", CODEBOOKS)
+def test_words_are_the_best_matching_filters(name):
+    book, image = CODEBOOKS[name], colourful()[0][10:30, 12:26]
+    stack = (image if book.channels == 3 else pixels.to_grey(image)[..., None])[None]
+    with np.load(words.FILE) as archive:
+        filters = words.all_turns(archive[name].astype(int))
+    assert not filters.sum(axis=(2, 3, 4)).any()
+    assert abs(filters).sum(axis=(2, 3, 4)).max() * 330 < 2**21  # so that responses can be packed
+    responses = np.einsum("yxijc,tfijc->yxft", book.patches(stack, book.width)[0], filters)
+    found = find_words(name, stack)
+    chosen = np.take_along_axis(responses.reshape(*found.best.shape[1:3], -1), found.best[0], 2)
+    assert np.array_equal(chosen, np.sort(responses.max(axis=3))[..., :-5:-1])
+    assert np.array_equal(found.match[0], chosen[..., 0])
+
+
+@pytest.mark.parametrize("name", CODEBOOKS)
+def test_turning_an_image_only_relabels_its_words(name):
+    image = colourful()[0][10:30, 12:26]
+    stack = (image if CODEBOOKS[name].channels == 3 else pixels.to_grey(image)[..., None])[None]
+    plain, mirrored = find_words(name, stack), find_words(name, stack[:, :, ::-1])
+    turned = find_words(name, np.rot90(stack, axes=(1, 2)))
+    assert np.array_equal(turned.best // 8, np.rot90(plain.best // 8, axes=(1, 2)))
+    assert np.mean(mirrored.best[:, :, ::-1] == plain.best ^ 1) > 0.95  # all but ties
 
 
 def test_auto_chooses_inside_each_training_fold(cli, folder):

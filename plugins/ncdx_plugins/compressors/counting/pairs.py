@@ -27,7 +27,8 @@ def joint_lengths(models_x: list[Counts], models_y: list[Counts]) -> Array:
     )
     change = np.zeros((rows, columns), np.int64)
     for xs, ys in zip(models_x, models_y, strict=True):
-        _add_model(xs, ys, mirror, work, change)
+        if xs.largest and ys.largest:  # else one batch has no samples in this model
+            _add_model(xs, ys, mirror, work, change)
     if mirror:
         change = np.tril(change) + np.tril(change, -1).T
     joint: Array = alone_x[:, None] + alone_y + change

@@ -1,7 +1,8 @@
 """The quantised forms of an image that `ppm2d` codes.
 
-Each takes a stack of 8-bit grey images and gives a symbol for every pixel, with the size of the
-alphabet. All but `pixels` look only at differences, and so largely ignore lighting.
+Each takes a stack of 8-bit images, RGB for `colour` and grey for the rest, and gives a symbol for
+every pixel, with the size of the alphabet. All but `pixels` and `colour` look only at differences,
+and so largely ignore lighting.
 """
 
 from collections.abc import Callable
@@ -12,6 +13,8 @@ import numpy as np
 from ncdx.interfaces import Array
 
 Plane = tuple[Array, int]
+_CHROMA_STEPS = 25
+_MOST_LUMA_LEVELS = 64  # so that a colour fits 16 bits
 _AROUND = ((0, -1), (-1, 0), (0, 1), (1, 0), (-1, -1), (-1, 1), (1, 1), (1, -1))
 
 
@@ -75,4 +78,22 @@ def order(stack: Array, levels: int) -> Plane:
     return symbols, 512
 
 
-PLANES = {plane.__name__: plane for plane in (pixels, residual, gradient, direction, order)}
+@cache
+def _chroma_steps() -> Array:
+    """By a difference of channels plus 255: one of 25 steps, which are finest near grey."""
+    difference = np.arange(-255, 256)
+    steps = np.rint(0.8 * (np.sqrt(abs(difference) + 2) - np.sqrt(2)))
+    return np.array(np.sign(difference) * steps + _CHROMA_STEPS // 2, np.uint16)
+
+
+def colour(stack: Array, levels: int) -> Plane:
+    """Brightness, red against green and yellow against blue, as one symbol."""
+    red, green, blue = (stack[..., at].astype(np.int16) for at in range(3))
+    levels = min(levels, _MOST_LUMA_LEVELS)
+    luma = ((red + 2 * green + blue) >> 2).astype(np.uint16) * levels >> 8
+    redness = _chroma_steps().take(red - green + 255)
+    yellowness = _chroma_steps().take(((red + green) >> 1) - blue + 255)
+    return (luma * _CHROMA_STEPS + redness) * _CHROMA_STEPS + yellowness, levels * _CHROMA_STEPS**2
+
+
+PLANES = {plane.__name__: plane for plane in (pixels, residual, gradient, direction, order, colour)}

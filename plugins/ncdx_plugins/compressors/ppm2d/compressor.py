@@ -1,0 +1,164 @@
+"""PPM whose contexts are a pixel's place and its neighbours above and to the left."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from ncdx import pixels
+from ncdx.errors import NcdxError
+from ncdx.interfaces import Array, Signal, param
+
+from ..counting.base import CountingCompressor, Samples
+from . import window
+from .contexts import Stack, offset, stacks
+from .presets import CHANNELS, COLOUR, PRESETS, Model
+from .words import CODEBOOKS
+
+_CANDIDATES: tuple[Any, ...] = ("general", "texture", "shape")
+
+
+@dataclass(frozen=True)
+class Ppm2d(CountingCompressor):
+    """PPM with two-dimensional contexts. The size is that of quantised forms of the image.
+
+    A preset is a set of models whose code lengths add up. Each other option, if given, overrides
+    that setting in all of them.
+    """
+
+    name = "ppm2d"
+    dimensions = 2
+    mixes_colour = True
+    libraries = ("pillow",)
+    preset: Literal["general", "texture", "shape", "auto"] = param(
+        "general", "auto picks one in each training fold"
+    )
+    symbols: Literal["pixels", "residual", "gradient", "direction", "order"] | None = param(
+        None, "what is coded"
+    )
+    template: tuple[str, ...] | None = param(
+        None, "the neighbours in a context, such as [W,N,NE,W2]"
+    )
+    levels: int | None = param(None, "grey levels, for pixels and residual", 2, 256)
+    grid: int | None = param(None, "cells a side of the position grid; 1 is none", 1, 128)
+    scales: tuple[int, ...] | None = param(
+        None, "code the image shrunk to each of these sides", 1, 4096
+    )
+    discount: float = param(
+        0.5, "what each symbol gives up to the escape; 0.5 is method D", 0.01, 0.99
+    )
+    color: Literal["models", "channels"] = param(
+        "models", "colour has models of its own, or pixels are coded channel by channel"
+    )
+    window: tuple[int, ...] | Literal["auto"] = param(
+        "auto", "[lowest, span] of a 16-bit image's levels", 0, 65536
+    )
+    clip: bool = param(False, "clip even an image that lies far outside the window")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for neighbour in self.template or ():
+            offset(neighbour)
+        if self.scales == ():
+            raise NcdxError("compressor.scales is empty")
+        if self.window != "auto" and (len(self.window) != 2 or not self.window[1]):
+            raise NcdxError("compressor.window must be auto or [lowest, span]")
+
+    @classmethod
+    def upgrade(cls, params: dict[str, Any], stored_format: int) -> dict[str, Any]:
+        return {"color": "channels", "clip": True, **params} if stored_format == 1 else params
+
+    def candidates(self) -> Sequence[Self]:
+        names = _CANDIDATES if self.preset == "auto" else [self.preset]
+        return [replace(self, preset=name) for name in names]
+
+    def settle(self, signals: Sequence[Signal]) -> Self:
+        """A 16-bit camera or scanner seldom fills its range, so find the part that it uses."""
+        return replace(self, window=window.usual_window(signals)) if self.window == "auto" else self
+
+    def batch_bytes(self) -> int:
+        return 12_000_000
+
+    def models(self) -> list[Model]:
+        preset = PRESETS[self.candidates()[0].preset]
+        preset += COLOUR if self.color == "models" else CHANNELS
+        models = [
+            self._overridden(model, side)
+            for model in preset
+            for side in self.scales or [model.side]
+        ]
+        # A colour image needs no second copy of a model that all images have.
+        return [
+            model
+            for model in dict.fromkeys(models)
+            if not (model.needs_colour and replace(model, needs_colour=False) in models)
+        ]
+
+    def samples(self, signals: Sequence[Signal], owners: Array) -> Iterator[Samples]:
+        images = [self._to_8_bit(image) for image in signals]
+        forms = _Forms(images, owners, as_stored=self.color == "channels")
+        for model in self.models():
+            by_channel = self.color == "channels" and model.symbols in ("pixels", "residual")
+            # Each channel has its own model, with the channels before it as contexts.
+            for channel in range(3 if by_channel else 1):
+                colour_only = model.needs_colour or channel > 0
+                chosen = forms.stacks(model.side, by_channel or _sees_colour(model), colour_only)
+                yield self._samples(model, chosen, channel)
+
+    def _samples(self, model: Model, chosen: Sequence[Stack], channel: int) -> Samples:
+        if not chosen:
+            nothing = np.empty(0, np.uint16)
+            return Samples(nothing, nothing, [], 1, self.discount)
+        columns, alphabets = zip(*(stack.columns(model, channel) for stack in chosen), strict=True)
+        owner, symbols, *contexts = (
+            np.concatenate(column, axis=None) for column in zip(*columns, strict=True)
+        )
+        return Samples(owner, symbols, contexts, alphabets[0], self.discount)
+
+    def _overridden(self, model: Model, side: int) -> Model:
+        given = {key: getattr(self, key) for key in ("symbols", "template", "levels", "grid")}
+        overrides = {key: value for key, value in given.items() if value is not None}
+        if model in COLOUR:  # these are the only ones that tell colours apart
+            overrides = {}
+        model = replace(model, **overrides, side=side)
+        return replace(model, offset=model.offset and model.grid > 1)
+
+    def _to_8_bit(self, image: Signal) -> Signal:
+        if image.itemsize == 1:
+            return image
+        usual = window.WHOLE if self.window == "auto" else (self.window[0], self.window[1])
+        return window.to_8_bit(image, usual if self.clip else window.window_for(image, usual))
+
+
+def _sees_colour(model: Model) -> bool:
+    book = CODEBOOKS.get(model.symbols)
+    return book.channels == 3 if book else model.symbols == "colour"
+
+
+class _Forms:
+    """A batch's images, in grey or in colour and at any side, each form made once."""
+
+    def __init__(self, images: Sequence[Signal], owners: Array, as_stored: bool) -> None:
+        coloured = np.array([each.ndim == 3 and (as_stored or _has_hue(each)) for each in images])
+        self._owners = {"grey": owners[~coloured], "colour": owners[coloured]}
+        self._owners["luma"] = self._owners["colour"]
+        colour = [images[at] for at in np.flatnonzero(coloured).tolist()]
+        self._images = {
+            "grey": [pixels.to_grey(images[at]) for at in np.flatnonzero(~coloured).tolist()],
+            "luma": [pixels.to_grey(image) for image in colour],
+            "colour": colour,
+        }
+        self._made: dict[tuple[str, int], list[Stack]] = {}
+
+    def stacks(self, side: int, in_colour: bool, colour_only: bool) -> list[Stack]:
+        forms = ["colour" if in_colour else "luma"] + ([] if colour_only else ["grey"])
+        for form in forms:
+            if (form, side) not in self._made:
+                self._made[form, side] = stacks(self._images[form], self._owners[form], side)
+        return [stack for form in forms for stack in self._made[form, side]]
+
+
+def _has_hue(image: Signal) -> bool:
+    """A grey picture is the same picture when it is stored as RGB."""
+    return any((part[..., 1:] != part[..., :1]).any() for part in (image[::8, ::8], image))
