@@ -4,8 +4,11 @@ import numpy as np
 
 from ncdx.interfaces import Array
 
+Seed = int | tuple[int, int]
+"""The job's seed, or that and the number of a repeat. Repeat 0 is the seed alone."""
 
-def deal(labels: Array, units: Array, count: int, seed: int) -> Array:
+
+def deal(labels: Array, units: Array, count: int, seed: Seed) -> Array:
     """Stratified folds: each class's units are shuffled and dealt round like cards."""
     _, first, numbers = np.unique(units, return_index=True, return_inverse=True)
     shuffled = np.random.default_rng(seed).permutation(len(first))

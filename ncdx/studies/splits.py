@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections import Counter
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -9,9 +10,9 @@ import numpy as np
 
 from ncdx.data.files import natural
 from ncdx.data.indexed import IndexedDataset
-from ncdx.errors import NcdxError
+from ncdx.errors import Incompatible, NcdxError
 from ncdx.interfaces import Array, Component, param
-from ncdx.statistics.folds import deal
+from ncdx.statistics.folds import Seed, deal
 
 TRAIN_ONLY, UNUSED = -1, -2
 
@@ -23,28 +24,47 @@ class Scheme(Component, ABC):
     """Whether every item is tested, so that one matrix serves all the folds."""
 
     @abstractmethod
-    def assign(self, indexed: IndexedDataset, seed: int) -> Array:
-        """For each item, the fold that tests it, or TRAIN_ONLY, or UNUSED."""
+    def assign(self, indexed: IndexedDataset, seed: Seed) -> Array:
+        """For each item, the fold that tests it, or TRAIN_ONLY, or UNUSED.
+
+        Raises `Incompatible` if the data cannot meet a setting.
+        """
+
+    def splits(self, indexed: IndexedDataset, seed: int) -> Array:
+        """A row from `assign` for each repeat. Every row tests the same items."""
+        return self.assign(indexed, seed)[None]
+
+    def pool(self, indexed: IndexedDataset) -> Array | None:
+        """The items that its several training sets come from; None if it has only one."""
+        return np.arange(len(indexed.data)) if self.crossed else None
 
 
 @dataclass(frozen=True)
-class KFold(Scheme):
+class _Repeated(Scheme):
+    repeats: int = param(1, "how many times, each shuffled afresh", 1, 1000)
+
+    def splits(self, indexed: IndexedDataset, seed: int) -> Array:
+        return np.array([self.assign(indexed, (seed, each)) for each in range(self.repeats)])
+
+
+@dataclass(frozen=True)
+class KFold(_Repeated):
     """Stratified, seeded folds. Groups and duplicates stay together."""
 
     name = "kfold"
     folds: int = param(10, "how many", 2)
 
-    def assign(self, indexed: IndexedDataset, seed: int) -> Array:
-        sizes, order = np.bincount(indexed.labels), indexed.order
+    def assign(self, indexed: IndexedDataset, seed: Seed) -> Array:
+        order, remedy = indexed.order, "lower cv.folds, or use cv=loo"
+        sizes, units = np.bincount(indexed.labels), indexed.units.max() + 1
         if sizes.min() < self.folds:
-            raise NcdxError(
-                f"the class '{indexed.classes[sizes.argmin()]}' has {sizes.min()} items, fewer "
-                f"than the {self.folds} folds: lower cv.folds, or use cv=loo"
+            raise Incompatible(
+                f"cv.folds is {self.folds}, but the class '{indexed.classes[sizes.argmin()]}' has "
+                f"{sizes.min()} items, fewer than the {self.folds} folds: {remedy}"
             )
-        if (units := indexed.units.max() + 1) < self.folds:
-            raise NcdxError(
-                f"{units} groups of items cannot fill {self.folds} folds: lower cv.folds, "
-                "or use cv=loo"
+        if units < self.folds:
+            raise Incompatible(
+                f"cv.folds is {self.folds}, but there are only {units} groups of items: {remedy}"
             )
         return deal(indexed.labels[order], indexed.units[order], self.folds, seed)[
             np.argsort(order)
@@ -57,7 +77,7 @@ class LeaveOneOut(Scheme):
 
     name = "loo"
 
-    def assign(self, indexed: IndexedDataset, seed: int) -> Array:
+    def assign(self, indexed: IndexedDataset, seed: Seed) -> Array:
         return indexed.units
 
 
@@ -68,10 +88,10 @@ class ByGroup(Scheme):
     name = "group"
     folds: int = param(10, "at most this many; further groups go round again", 2)
 
-    def assign(self, indexed: IndexedDataset, seed: int) -> Array:
+    def assign(self, indexed: IndexedDataset, seed: Seed) -> Array:
         groups, labels, units = indexed.data.groups, indexed.labels, indexed.units
         if groups is None:
-            raise NcdxError(
+            raise Incompatible(
                 "cv=group needs groups: set dataset.group=PATTERN, "
                 "or give the manifest a group column"
             )
@@ -101,7 +121,7 @@ class Holdout(Scheme):
         None, "and test on the next; by default, on all the others", 1
     )
 
-    def assign(self, indexed: IndexedDataset, seed: int) -> Array:
+    def assign(self, indexed: IndexedDataset, seed: Seed) -> Array:
         data = indexed.data
         if self.train_groups or self.test_groups:
             train, test = (
@@ -113,6 +133,14 @@ class Holdout(Scheme):
                 test if self.test_groups else ~train,
             )
         elif self.train_per_class:
+            _require_in_each_class(
+                indexed,
+                np.bincount(indexed.labels),
+                self.train_per_class + (self.test_per_class or 1),
+                f"cv.train_per_class is {self.train_per_class}"
+                + (f" and cv.test_per_class {self.test_per_class}" if self.test_per_class else ""),
+                "items for training and testing",
+            )
             rank = np.empty(len(data), int)
             for label in range(len(indexed.classes)):
                 members = sorted(
@@ -124,7 +152,7 @@ class Holdout(Scheme):
         elif data.splits:
             train, test = (np.array(data.splits) == split for split in ("train", "test"))
         else:
-            raise NcdxError(
+            raise Incompatible(
                 "cv=holdout needs a split: train/ and test/ folders, a split column, "
                 "cv.train_per_class or cv.train_groups"
             )
@@ -135,7 +163,7 @@ class Holdout(Scheme):
     @staticmethod
     def _matching(pattern: str | None, groups: list[str] | None) -> Array:
         if groups is None:
-            raise NcdxError(
+            raise Incompatible(
                 "cv.train_groups and cv.test_groups need groups: set dataset.group=PATTERN"
             )
         try:
@@ -144,5 +172,99 @@ class Holdout(Scheme):
             raise NcdxError(f"cv: '{pattern}' is not a regular expression ({error})") from None
 
 
+@dataclass(frozen=True)
+class Shots(_Repeated):
+    """Random draws of a few training items a class, all tested on the same other items."""
+
+    name = "shots"
+    crossed = False
+    repeats: int = param(5, "how many draws", 1, 1000)
+    shots: int = param(5, "training items of each class", 1)
+    test_per_class: int | None = param(
+        None, "test items of each class; by default, the data's own test split, or else half", 1
+    )
+
+    def assign(self, indexed: IndexedDataset, seed: Seed) -> Array:
+        test, pool = self._sides(indexed)
+        _require_in_each_class(
+            indexed,
+            np.bincount(indexed.labels[pool], minlength=len(indexed.classes)),
+            self.shots,
+            f"cv.shots is {self.shots}",
+            "items that are not kept for testing: lower cv.shots, or set a low cv.test_per_class",
+        )
+        # One shuffle whatever the count, so that a larger draw holds the smaller ones.
+        drawn = _first_of_each_class(
+            indexed, np.random.default_rng(seed).permutation(pool), self.shots
+        )
+        folds = np.full(len(indexed.data), UNUSED)
+        folds[test], folds[drawn] = 0, TRAIN_ONLY
+        return folds
+
+    def pool(self, indexed: IndexedDataset) -> Array:
+        return self._sides(indexed)[1]
+
+    def _sides(self, indexed: IndexedDataset) -> tuple[Array, Array]:
+        """The test items and the pool, which depend on neither the count nor the seed."""
+        order, labels, splits = indexed.order, indexed.labels, indexed.data.splits
+        if splits and {"train", "test"} <= set(splits):
+            kept, pooled = (np.array(splits) == split for split in ("test", "train"))
+            pooled &= ~np.isin(indexed.units, indexed.units[kept])
+        else:
+            sizes = np.bincount(labels)
+            wanted = np.full(len(sizes), self.test_per_class) if self.test_per_class else sizes // 2
+            kept = _whole_units(indexed, wanted)
+            pooled = ~kept
+            if untested := np.setdiff1d(labels, labels[kept]).tolist():
+                raise Incompatible(
+                    f"cv=shots cannot keep any of the class '{indexed.classes[untested[0]]}' for "
+                    "testing: it has too few items or groups"
+                )
+        test, pool = order[kept[order]], order[pooled[order]]
+        if self.test_per_class:
+            _require_in_each_class(
+                indexed,
+                np.bincount(labels[test], minlength=len(indexed.classes)),
+                self.test_per_class,
+                f"cv.test_per_class is {self.test_per_class}",
+                "items that can be kept for testing",
+            )
+            test = _first_of_each_class(indexed, test, self.test_per_class)
+        return test, pool
+
+
+def _whole_units(indexed: IndexedDataset, wanted: Array) -> Array:
+    """Marks units, in content order, until each class has enough. None takes a class's last."""
+    labels, units = indexed.labels, indexed.units
+    members = np.split(labels[np.argsort(units, kind="stable")], np.cumsum(np.bincount(units))[:-1])
+    lacking, left = wanted.tolist(), np.bincount(labels).tolist()
+    taken = np.zeros(len(members), bool)
+    for unit, its_labels in enumerate(members):
+        counts = Counter(its_labels.tolist())
+        useful = any(lacking[label] > 0 for label in counts)
+        if useful and all(count < left[label] for label, count in counts.items()):
+            taken[unit] = True
+            for label, count in counts.items():
+                lacking[label] -= count
+                left[label] -= count
+    marked: Array = taken[units]
+    return marked
+
+
+def _first_of_each_class(indexed: IndexedDataset, items: Array, count: int) -> Array:
+    by_class = items[np.argsort(indexed.labels[items], kind="stable")]
+    labels = indexed.labels[by_class]
+    first: Array = by_class[np.arange(len(labels)) - np.searchsorted(labels, labels) < count]
+    return first
+
+
+def _require_in_each_class(
+    indexed: IndexedDataset, counts: Array, needed: int, setting: str, of_what: str
+) -> None:
+    if counts.min() < needed:
+        name = indexed.classes[counts.argmin()]
+        raise Incompatible(f"{setting}, but the class '{name}' has only {counts.min()} {of_what}")
+
+
 FitOn = Literal["all", "train"]
-SCHEMES = [KFold, LeaveOneOut, Holdout, ByGroup]
+SCHEMES = [KFold, LeaveOneOut, Holdout, ByGroup, Shots]

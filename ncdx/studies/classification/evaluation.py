@@ -1,102 +1,143 @@
 """Check, run and score the folds of a classification job."""
 
+import math
 from collections import Counter
 from dataclasses import replace
-from statistics import fmean
 
 import numpy as np
 
 from ncdx.data.indexed import IndexedDataset
 from ncdx.digests import digest
+from ncdx.distance.space import MetricSpace
 from ncdx.engines.runtime import Runtime
-from ncdx.errors import NcdxError
+from ncdx.errors import Incompatible, NcdxError
 from ncdx.interfaces import Array
 from ncdx.models import training
+from ncdx.statistics.predictions import Predictions
 from ncdx.studies.job import Job
 from ncdx.studies.splits import TRAIN_ONLY, UNUSED
 
-from .evaluation_folds import FoldRunner
-from .scoring import Evaluation, scored
+from . import scoring
+from .controls import trivial_cues
+from .evaluation_folds import FoldRunner, keeps_details, shared_candidates
+from .evaluation_rows import Rows
+from .scoring import Evaluation
+
+_EXPLAINING_PAIRS = 500_000
+"""The most that a job measures only to show what its mistakes were taken for."""
 
 
 def planned(job: Job, indexed: IndexedDataset) -> Job:
+    """With its defaults filled in. Raises `Incompatible` if this dataset cannot meet a setting."""
     assert job.classifier and job.cv
     indexed.require_classes()
-    folds = job.cv.assign(indexed, job.seed)
-    if folds.max() < 0:
-        raise NcdxError(f"cv={job.cv.name} leaves no items to test")
-    trained = int(np.sum(folds != UNUSED) - np.bincount(folds[folds >= 0]).max())
-    if not trained:
-        raise NcdxError(f"cv={job.cv.name} leaves no items to train on")
+    try:
+        trained = _fewest_trained(job, job.cv.splits(indexed, job.seed))
+    except Incompatible as reason:
+        dataset = ", ".join(job.source.params().get("path") or [job.source.name])
+        raise Incompatible(f"{dataset}: {reason}") from None
     training.check(job.classifier, trained)
     pipeline = job.pipeline.resolved(indexed.data.kind, job.classifier.needs)
-    return replace(job, pipeline=pipeline, fit_on=job.fit_on if job.cv.crossed else "train")
+    one_training_set = job.cv.pool(indexed) is None
+    return replace(job, pipeline=pipeline, fit_on="train" if one_training_set else job.fit_on)
+
+
+def _fewest_trained(job: Job, splits: Array) -> int:
+    """The size of the smallest training set, which must be enough for the classifier."""
+    assert job.classifier and job.cv
+    if splits.max() < 0:
+        raise Incompatible(f"cv={job.cv.name} leaves no items to test")
+    trained = min(
+        int(np.sum(each != UNUSED) - np.bincount(each[each >= 0]).max()) for each in splits
+    )
+    if not trained:
+        raise Incompatible(f"cv={job.cv.name} leaves no items to train on")
+    try:
+        job.classifier.check(trained)
+    except NcdxError as reason:
+        raise Incompatible(str(reason)) from None
+    return trained
 
 
 def pairs(job: Job, indexed: IndexedDataset) -> int:
+    """About how many pairs it compresses."""
     assert job.classifier and job.cv
-    folds = job.cv.assign(indexed, job.seed)
-    tested, needs = int(np.sum(folds >= 0)), job.classifier.needs
-    train = int(np.sum(folds != UNUSED)) - tested
+    splits, needs = job.cv.splits(indexed, job.seed), job.classifier.needs
+    tested = int(np.sum(splits[0] >= 0))
     if needs == "models":
-        return tested * len(indexed.classes)
+        return len(splits) * tested * len(indexed.classes)
     if not job.pipeline.compressor:
         return 0
     if job.cv.crossed:
         return tested * (tested - 1) // 2
-    return tested * train + (needs == "distances") * train * (train - 1) // 2
+    each, ever = (int(np.sum((part == TRAIN_ONLY).any(axis=0))) for part in (splits[:1], splits))
+    among_training = min(math.comb(ever, 2), len(splits) * math.comb(each, 2))
+    return tested * ever + (needs == "distances") * among_training
 
 
 def evaluate(job: Job, indexed: IndexedDataset, runtime: Runtime) -> Evaluation:
-    assert job.cv
-    folds = job.cv.assign(indexed, job.seed)
-    results = list(FoldRunner(job, indexed, folds, runtime).test_all())
-    tested = indexed.order[folds[indexed.order] >= 0]
-    back = np.argsort(np.concatenate([result.test for result in results]))[
-        np.argsort(np.argsort(tested))
-    ]
+    assert job.classifier and job.cv
+    splits = job.cv.splits(indexed, job.seed)
+    shared, details = shared_candidates(job, indexed, runtime), keeps_details(job, splits)
+    runner = FoldRunner(job, indexed, splits, runtime, shared, details)
+    rows = Rows(indexed, splits, runner.test_all())
+    space = Counter(fold.space for fold in rows.folds).most_common(1)[0][0]
 
-    def gather(parts: list[Array]) -> Array:
-        return np.concatenate(parts)[back]
-
-    predicted = gather([result.predicted for result in results])
-    truth = indexed.labels[tested]
-    spaces = Counter(result.space for result in results)
-    outcome = scored(job, indexed, spaces.most_common(1)[0][0], tested, predicted, folds)
-    for key in results[0].scalars:
-        outcome.metrics[key] = fmean(float(each.scalars.get(key, np.nan)) for each in results)
-    ks = sorted(set.intersection(*(set(result.by_k) for result in results)))
-    if ks:
-        rates = [
-            float(np.mean(gather([result.by_k[k] for result in results]) != truth)) for k in ks
-        ]
-        outcome.curves["error_by_k"] = {"x": list(ks), "y": rates}
-    if results[0].nearest is not None:
-        outcome.nearest = gather(
-            [result.nearest for result in results if result.nearest is not None]
+    columns, taken_for = rows.columns(), _nearest_of_predicted(job, rows, details)
+    names = indexed.data.names
+    columns["nearest_of_predicted"] = [names[at] if at >= 0 else "" for at in taken_for]
+    predictions = Predictions.of(columns)
+    metrics = scoring.error_metrics(rows, predictions, job.seed)
+    notices = scoring.split_notices(rows, job.cv.crossed)
+    if indexed.data.kind == "image":
+        cue_metrics, cue_notices = trivial_cues(
+            indexed, space.prepared.items, bool(job.pipeline.steps)
         )
-        counts, edges = np.histogram(outcome.space.compression_rates().round(9), 20)
-        outcome.curves["compression_rate"] = {
-            "x": ((edges[1:] + edges[:-1]) / 2).tolist(),
-            "y": counts.tolist(),
-        }
-        if job.fit_on == "all":
-            outcome.matrix = outcome.space.matrix()
-        elif not job.cv.crossed:
-            outcome.matrix_items = (
-                np.flatnonzero(folds == 0),
-                np.flatnonzero(folds == TRAIN_ONLY),
-            )
-            outcome.matrix = outcome.space.distances(*outcome.matrix_items)
-    if job.pipeline.compressor:
-        for key in job.pipeline.compressor.params():
-            chosen = Counter(str(result.space.compressor.params()[key]) for result in results)
-            if len(chosen) > 1:
-                outcome.settled[f"compressor.{key}"] = " or ".join(
-                    value for value, _ in chosen.most_common()
-                )
-    outcome.split_digest = digest(
-        folds[indexed.order].astype(np.int64), np.array(outcome.columns["unit"], np.int64)
+        metrics, notices = metrics | cue_metrics, notices + cue_notices
+
+    folds = splits[:, indexed.order].astype(np.int64)
+    found = Evaluation(
+        space,
+        scoring.with_state(metrics, rows),
+        columns,
+        rows.items,
+        scoring.confusion(rows),
+        scoring.error_curves(rows),
+        notices,
+        digest(*folds, predictions.units.astype(np.int64)),
+        taken_for,
+        settled=_varying_settings(job, rows),
     )
-    outcome.nearest_of_predicted = np.full(len(tested), -1)
-    return outcome
+    if details:
+        found.nearest = rows.gather(lambda fold: fold.nearest)
+        found.curves["compression_rate"] = _compression_rates(space)
+        if not job.cv.crossed and (shared or len(splits) == 1):
+            drawn = np.flatnonzero((splits == TRAIN_ONLY).any(axis=0))
+            found.matrix_items = np.flatnonzero(splits[0] == 0), drawn
+            found.matrix = space.distances(*found.matrix_items)
+        elif shared:
+            found.matrix = space.matrix()
+    return found
+
+
+def _nearest_of_predicted(job: Job, rows: Rows, all_measured: bool) -> Array:
+    assert job.classifier
+    if all_measured or job.classifier.needs == "distances":
+        return rows.nearest_of_predicted(math.inf)
+    has_distances = job.classifier.needs in ("neighbours", "models")
+    return rows.nearest_of_predicted(_EXPLAINING_PAIRS if has_distances else 0)
+
+
+def _compression_rates(space: MetricSpace) -> dict[str, list[float]]:
+    counts, edges = np.histogram(space.compression_rates().round(9), 20)
+    return {"x": ((edges[1:] + edges[:-1]) / 2).tolist(), "y": counts.tolist()}
+
+
+def _varying_settings(job: Job, rows: Rows) -> dict[str, str]:
+    """The compressor's settings that the folds chose differently, commonest first."""
+    varying = {}
+    for key in job.pipeline.compressor.params() if job.pipeline.compressor else ():
+        chosen = Counter(str(fold.space.compressor.params()[key]) for fold in rows.folds)
+        if len(chosen) > 1:
+            varying[f"compressor.{key}"] = " or ".join(value for value, _ in chosen.most_common())
+    return varying

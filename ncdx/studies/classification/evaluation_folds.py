@@ -9,83 +9,140 @@ import numpy as np
 from ncdx.data.indexed import IndexedDataset
 from ncdx.distance.prepared import PreparedItems
 from ncdx.distance.space import MetricSpace
-from ncdx.engines.runtime import Runtime, free_memory
-from ncdx.interfaces import Array, State
+from ncdx.engines.runtime import MATRIX_PAIRS, Runtime, free_memory
+from ncdx.interfaces import Array
 from ncdx.models import training
 from ncdx.models.fold import FoldView, Shortlist
 from ncdx.studies.job import ARTIFACT_PAIRS, Job
-from ncdx.studies.splits import UNUSED
+from ncdx.studies.splits import TRAIN_ONLY, UNUSED
+
+Candidates = list[tuple[MetricSpace, Shortlist | None]]
 
 
 @dataclass(frozen=True)
 class TestedFold:
-    """What one fold gave."""
-
+    repeat: int
     space: MetricSpace
     test: Array
     predicted: Array
-    scalars: State
+    scalars: dict[str, float]
+    """The single numbers of the classifier's state."""
     by_k: dict[int, Array]
     nearest: Array | None
 
 
+def candidates(
+    job: Job, indexed: IndexedDataset, runtime: Runtime, fit_rows: Array, shortlists: bool = False
+) -> Candidates:
+    """The items under each compressor that a fold may choose."""
+    prepared = PreparedItems(job.pipeline, indexed.data, runtime, fit_rows=fit_rows)
+    return [
+        (space, Shortlist(space, indexed.order, indexed.units) if shortlists else None)
+        for space in training.candidate_spaces(prepared)
+    ]
+
+
+def shared_candidates(job: Job, indexed: IndexedDataset, runtime: Runtime) -> Candidates | None:
+    """One set of distances for all folds and repeats, unless each is to fit its own."""
+    assert job.cv
+    pool = job.cv.pool(indexed) if job.fit_on == "all" else None
+    return None if pool is None else candidates(job, indexed, runtime, pool, job.cv.crossed)
+
+
+def keeps_details(job: Job, splits: Array) -> bool:
+    """Whether the job has distances, and so few that figures may use them all."""
+    assert job.classifier and job.cv
+    tested, used = np.sum(splits[0] >= 0), np.sum((splits != UNUSED).any(axis=0))
+    small = tested * (used if job.cv.crossed else used - tested) <= ARTIFACT_PAIRS
+    return bool(small) and job.classifier.needs in ("neighbours", "distances")
+
+
+@dataclass(frozen=True, eq=False)
 class FoldRunner:
-    def __init__(self, job: Job, indexed: IndexedDataset, folds: Array, runtime: Runtime) -> None:
-        assert job.classifier and job.cv
-        self.job, self.indexed, self.folds, self.runtime = job, indexed, folds, runtime
-        self.classifier = job.classifier
-        tested, used = np.sum(folds >= 0), np.sum(folds != UNUSED)
-        small = tested * (used if job.cv.crossed else used - tested) <= ARTIFACT_PAIRS
-        self.details = bool(small) and self.classifier.needs in ("neighbours", "distances")
-        self.shared = self._spaces(None) if job.fit_on == "all" else None
+    job: Job
+    indexed: IndexedDataset
+    splits: Array
+    runtime: Runtime
+    shared: Candidates | None
+    details: bool = False
+    """Whether to find each test item's nearest, and its class by each number of neighbours."""
 
     def test_all(self) -> Iterator[TestedFold]:
-        numbers = np.unique(self.folds[self.folds >= 0])
-        independent = self.shared and self.classifier.needs == "distances"
-        for space, _ in self.shared or ():
-            if independent:
-                space.matrix()
+        assert self.job.classifier and self.job.cv
+        folds = [
+            (repeat, number)
+            for repeat, split in enumerate(self.splits)
+            for number in np.unique(split[split >= 0])
+        ]
+        independent = self._measure_training_items()
         with ThreadPoolExecutor(self._folds_at_once()) as threads:
-            first = self._test(numbers[0])  # alone, since it computes what the others reuse
-            with self.runtime.bar(len(numbers) - 1, self.classifier.name, "folds") as bar:
+            first = self._test(folds[0])  # alone, since it computes what the others reuse
+            with self.runtime.bar(len(folds) - 1, self.job.classifier.name, "folds") as bar:
                 yield first
-                for result in (threads.map if independent else map)(self._test, numbers[1:]):
+                for result in (threads.map if independent else map)(self._test, folds[1:]):
                     bar.update(1)
                     yield result
 
+    def _measure_training_items(self) -> bool:
+        """For a classifier that needs every pair. True if no fold has any left to measure."""
+        assert self.job.classifier and self.job.cv
+        if not self.shared or self.job.classifier.needs != "distances":
+            return False
+        drawn, each = self._ever_drawn(), np.sum(self.splits[0] == TRAIN_ONLY)
+        for space, _ in self.shared:
+            if self.job.cv.crossed:
+                space.matrix()
+            elif len(drawn) ** 2 <= len(self.splits) * each**2:
+                space.distances(drawn, drawn)
+        return self.job.cv.crossed
+
+    def _measure_test_items(self, space: MetricSpace, test: Array) -> None:
+        """Against the training items of every draw at once, since the draws overlap."""
+        assert self.job.classifier
+        drawn, measures = (
+            self._ever_drawn(),
+            self.job.classifier.needs in ("neighbours", "distances"),
+        )
+        if self.shared and measures and 0 < len(test) * len(drawn) <= MATRIX_PAIRS:
+            space.distances(test, drawn)
+
+    def _ever_drawn(self) -> Array:
+        return np.flatnonzero((self.splits == TRAIN_ONLY).any(axis=0))
+
     def _folds_at_once(self) -> int:
         """One a thread, as far as the free memory goes."""
-        threads, each = self.runtime.engine.threads, self.classifier.memory(len(self.folds))
+        assert self.job.classifier
+        threads = self.runtime.engine.threads
+        each = self.job.classifier.memory(len(self.indexed.data))
         return int(np.clip(free_memory() // each, 1, threads)) if each else threads
 
-    def _spaces(self, fit_rows: Array | None) -> list[tuple[MetricSpace, Shortlist | None]]:
-        data, order, units = self.indexed.data, self.indexed.order, self.indexed.units
-        prepared = PreparedItems(self.job.pipeline, data, self.runtime, fit_rows=fit_rows)
-        spaces = training.candidate_spaces(prepared)
-        return [
-            (space, Shortlist(space, order, units) if fit_rows is None else None)
-            for space in spaces
-        ]
-
-    def _test(self, number: int) -> TestedFold:
-        order, labels, units = self.indexed.order, self.indexed.labels, self.indexed.units
-        placed = self.folds[order]
+    def _test(self, which: tuple[int, int]) -> TestedFold:
+        job, indexed, (repeat, number) = self.job, self.indexed, which
+        assert job.classifier
+        order, placed = indexed.order, self.splits[repeat][indexed.order]
         train, test = order[(placed != number) & (placed != UNUSED)], order[placed == number]
         # Numbered afresh, so that not even a class's number depends on the test labels.
-        classes, known = np.unique(labels[train], return_inverse=True)
-        candidates = [
-            FoldView(space, train, known, units[train], self.job.seed, shortlist=shortlist)
-            for space, shortlist in self.shared or self._spaces(train)
+        classes, known = np.unique(indexed.labels[train], return_inverse=True)
+        views = [
+            FoldView(space, train, known, indexed.units[train], job.seed, shortlist=shortlist)
+            for space, shortlist in self.shared or candidates(job, indexed, self.runtime, train)
         ]
-        fold, state = training.fit(self.classifier, candidates)
+        fold, state = training.fit(job.classifier, views)
+        self._measure_test_items(fold.space, test)
         fold = replace(fold, test=test)
-        predicted = classes[training.predict(self.classifier, fold, state)]
-        by_k = self.classifier.predict_by_k(fold, state) if self.details else {}
+        predicted = classes[training.predict(job.classifier, fold, state)]
+        by_k = job.classifier.predict_by_k(fold, state) if self.details else {}
+        scalars = {
+            key: float(value)
+            for key, value in state.items()
+            if np.ndim(value) == 0 and np.asarray(value).dtype.kind in "biuf"
+        }
         return TestedFold(
+            repeat,
             fold.space,
             test,
             predicted,
-            {key: value for key, value in state.items() if np.ndim(value) == 0},
+            scalars,
             {k: classes[numbers] for k, numbers in by_k.items()},
             train[fold.neighbours(test, 1)[0][:, 0]] if self.details else None,
         )
