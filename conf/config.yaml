@@ -26,11 +26,15 @@ fit_on: all
 arms: []
 
 hydra:
+  # Unless one is set, each run makes a folder in output.dir.
+  run: {dir: ""}
+  sweep: {dir: "", subdir: ""}
   output_subdir: null
   help:
     app_name: ncdx run
     template: |
       usage: ncdx run [key=value ...] [--json] [--dry-run] [--plugin FILE.py] [Hydra's flags]
+             ncdx run --repeat FOLDER [key=value ...]
 
       Runs one experiment, or a sweep when a value has commas:
         ncdx run compressor=ppm linearizer=row,hilbert dataset.path=FOLDER

@@ -43,13 +43,14 @@ def completions(line: str) -> list[str]:
         return [f"{command} " for command in COMMANDS if command.startswith(word)]
     if not word and earlier[1:2] != ["run"]:
         return []
-    from ncdx.config.composer import Composer, parse_arguments
+    from ncdx.config.composer import Composer
+    from ncdx.config.flags import Flags
     from ncdx.config.settings import AXES, PLAIN_KEYS, options
 
     key, equals, values = word.partition("=")
     if equals and key in (*AXES, "experiment"):
         stem = word.removesuffix(values.rpartition(",")[2])
-        words = [stem + name for name in Composer(parse_arguments([])).group_options(key)]
+        words = [stem + name for name in Composer(Flags()).group_options(key)]
     elif (axis := key.partition(".")[0]) in AXES and "." in key:
         words = [
             f"{axis}.{each.name}="

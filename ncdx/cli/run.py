@@ -6,10 +6,10 @@ import shlex
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
-from functools import partial
 
-from ncdx.config.composer import Composer, parse_arguments
+from ncdx.config.composer import Composer, as_yaml
 from ncdx.config.expand import Expansion
+from ncdx.config.flags import parse_flags
 from ncdx.errors import NcdxError
 from ncdx.sweep.estimate import estimate_table, estimates
 from ncdx.sweep.plan import plan
@@ -28,13 +28,17 @@ def main(arguments: Sequence[str]) -> None:
     parser.add_argument("--dry-run", action="store_true")
     parser.add_plugin_flag()
     flags, rest = parser.parse_known_args(arguments)
-    composer = Composer(parse_arguments(rest))
-    expansion = Expansion(composer, composer.arguments.overrides)
-    requests = expansion.requests()
-    if composer.arguments.informs:
-        for overrides in dict.fromkeys(request.overrides for request in requests):
-            composer.inform([*overrides, *expansion.for_hydra], separate=len(requests) > 1)
+    composer = Composer(parse_flags(rest))
+    requests = Expansion(composer, composer.flags.overrides).requests()
+    if composer.flags.cfg == "job":
+        configs = (each.config if composer.flags.resolve else each.unresolved for each in requests)
+        texts = dict.fromkeys(as_yaml(each, composer.flags.package) for each in configs)
+        print("---\n".join(texts), end="")
         return
+    if composer.flags.question:
+        composer.inform(requests[0].groups)
+        return
+    launcher = requests[0].launching.launcher
     jobs = plan(requests)
     if flags.dry_run:
         found = estimates(jobs)
@@ -45,10 +49,12 @@ def main(arguments: Sequence[str]) -> None:
     # Plugins and libraries may print, and standard output is for the result alone.
     with redirect_stdout(sys.stderr):
         tracker = Tracker() if jobs[0].settings.output.mlflow else None
-        name = " ".join(composer.arguments.overrides) or "sweep"
+        name = " ".join(composer.flags.overrides) or "sweep"
         sweep = Sweep(name, shlex.join(["ncdx", "run", *arguments]), jobs, tracker)
         summary = sweep.run(
-            partial(composer.launch, expansion.for_hydra) if expansion.for_hydra else in_turn
+            (lambda count, folder, run: composer.launch(launcher, folder, range(count), run))
+            if launcher
+            else in_turn
         )
     print_summary(sweep.results, summary, flags.json)
     log.info("Results: %s", sweep.folder)

@@ -1,109 +1,71 @@
-"""The one module that imports Hydra. Only plain values leave it."""
+"""Hydra composes the YAML files and launches the jobs. Only plain values leave this package."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import hydra
-from hydra._internal.callbacks import Callbacks
-from hydra._internal.hydra import Hydra
-from hydra._internal.utils import create_automatic_config_search_path, get_args_parser
-from hydra.core.config_search_path import SearchPathQuery
+from hydra._internal.callbacks import Callbacks  # a launcher needs one, and it has no public name
+from hydra.core.config_loader import ConfigLoader
+from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
-from hydra.errors import HydraException
-from hydra.types import HydraContext, RunMode
+from hydra.core.utils import JobRuntime
+from hydra.plugins.search_path_plugin import SearchPathPlugin
+from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-from yaml import YAMLError
 
 from ncdx.errors import NcdxError
 
+from .flags import Flags
 from .settings import AXES, options
+from .sweepers import store_optuna
+from .syntax import quote, short_errors
 
 _PACKAGE = Path(__file__).parents[1]
 # Inside the package in a wheel, and beside it in a checkout.
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
-_INFORMING = ("help", "hydra_help", "cfg", "info", "shell_completion")
+_VERSION_BASE = "1.3"
 
 
 @dataclass(frozen=True)
-class Arguments:
-    overrides: list[str]
-    flags: list[str]
-    """Hydra's own, with their values."""
-    config_dir: str | None
-    config_path: str | None
-    config_name: str
-    informs: bool
-    """Whether a flag asks Hydra to print something in place of running."""
+class Composed:
+    """What the YAML files say, with interpolations unresolved and without parameters' defaults."""
+
+    job: dict[str, Any]
+    hydra: dict[str, Any]
+    whole: DictConfig
 
 
-def parse_arguments(arguments: Sequence[str]) -> Arguments:
-    parser = get_args_parser()
-    parser.prog, parser.usage = "ncdx run", "ncdx run [key=value ...] [--json] [--dry-run] [flags]"
-    parsed = parser.parse_intermixed_args(arguments)
-    flags = [word for word in arguments if word not in [*parsed.overrides, "-m", "--multirun"]]
-    informs = any(getattr(parsed, flag) for flag in _INFORMING)
-    return Arguments(
-        parsed.overrides,
-        flags,
-        parsed.config_dir,
-        parsed.config_path,
-        parsed.config_name or "config",
-        informs,
-    )
+class _MoreFolders(SearchPathPlugin):
+    folders: ClassVar[list[Path]] = []
 
-
-def quote(text: str) -> str:
-    """Text that Hydra takes literally, whatever it holds."""
-    escaped = text
-    for at in reversed([at for at in range(len(text)) if text.startswith("${", at)]):
-        backslashes = at - len(text[:at].rstrip("\\"))
-        escaped = escaped[:at] + "\\" * (backslashes + 1) + escaped[at:]
-    return QuotedString(escaped, Quote.single).with_quotes()
-
-
-@contextmanager
-def _short_errors(subject: str) -> Iterator[None]:
-    try:
-        yield
-    except (HydraException, OmegaConfBaseException, YAMLError) as error:
-        cause = str(error).strip().splitlines() or str(error.__cause__).splitlines()
-        raise NcdxError(f"{subject}: {cause[0]}") from error
-
-
-def _register() -> None:
-    store = ConfigStore.instance()
-    for axis in AXES:
-        store.repo.pop(axis, None)
-        for name, component in options(axis).items():
-            store.store(name, {"name": name, **component().params()}, group=axis, provider="ncdx")
+    def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
+        for folder in self.folders:
+            search_path.append("ncdx", f"file://{folder}")
 
 
 class Composer:
-    """Turns overrides into configurations."""
+    """Turns choices of config groups into configurations."""
 
-    def __init__(self, arguments: Arguments) -> None:
-        self.arguments = arguments
-        self._composed: dict[tuple[str, ...], dict[str, Any]] = {}
+    def __init__(self, flags: Flags) -> None:
+        self.flags = flags
+        self._composed: dict[tuple[str, ...], Composed] = {}
+        self._resolver_cache: dict[str, Any] = {}
+        self._primary = Path(flags.config_path).resolve() if flags.config_path else CONF
+        self._search = [each for each in flags.overrides if each.startswith("hydra.searchpath=")]
 
     @cached_property
-    def _hydra(self) -> Hydra:
-        _register()
-        primary = Path(self.arguments.config_path).resolve() if self.arguments.config_path else CONF
-        search_path = create_automatic_config_search_path(str(primary / "ncdx.py"), None, ".")
-        if primary != CONF:
-            search_path.prepend("ncdx", f"file://{CONF}", SearchPathQuery("schema"))
-        if self.arguments.config_dir:
-            folder = Path(self.arguments.config_dir).expanduser().resolve()
+    def _folders(self) -> list[Path]:
+        folders = [CONF] if self._primary != CONF else []
+        if self.flags.config_dir:
+            folder = Path(self.flags.config_dir).expanduser().resolve()
             if not folder.is_dir():
                 raise NcdxError(f"--config-dir: {folder} is not a folder")
             for file in folder.rglob("*.yaml"):
@@ -111,51 +73,79 @@ class Composer:
                     raise NcdxError(
                         f"{file} would be hidden by ncdx's own file of that name: rename it"
                     )
-            search_path.prepend("command-line", f"file://{folder}", SearchPathQuery("schema"))
-        GlobalHydra.instance().clear()
-        return Hydra.create_main_hydra2("ncdx", search_path)
+            folders.append(folder)
+        return folders
+
+    @contextmanager
+    def _alone(self, with_defaults: bool = False) -> Iterator[None]:
+        """Hydra's globals are ncdx's for a while: the caller may be a Hydra program too."""
+        if _MoreFolders not in Plugins.instance().discover(SearchPathPlugin):
+            Plugins.instance().register(_MoreFolders)
+        store, running, current = ConfigStore.instance(), GlobalHydra(), HydraConfig.instance()
+        saved = store.repo, running.hydra, current.cfg, JobRuntime().conf.copy()
+        try:
+            _MoreFolders.folders = self._folders
+            store.repo = {"hydra": _copy_groups(store.repo["hydra"]), **_files(store.repo)}
+            _store_options(store, with_defaults)
+            running.clear()
+            yield
+        finally:
+            _MoreFolders.folders = []
+            store.repo, running.hydra, current.cfg, JobRuntime().conf = saved
+
+    @contextmanager
+    def loader(self, with_defaults: bool = False) -> Iterator[ConfigLoader]:
+        with self._alone(with_defaults), short_errors("bad settings"):
+            hydra.initialize_config_dir(str(self._primary), "ncdx", _VERSION_BASE)
+            yield GlobalHydra().config_loader()
 
     def group_options(self, group: str) -> list[str]:
-        return self._hydra.config_loader.get_group_options(group)
+        """Empty for a key that is no config group."""
+        with self.loader() as loader:
+            name = self.flags.config_name
+            return loader.get_group_options(group, config_name=name, overrides=self._search)
 
-    def values(self, override: str) -> list[str]:
-        """The values that one override sweeps over, each as Hydra would read it."""
-        with _short_errors(f"cannot read '{override}'"):
-            (parsed,) = OverridesParser.create(self._hydra.config_loader).parse_overrides(
-                [override]
-            )
-            if not parsed.is_sweep_override():
-                return [parsed.get_value_element_as_str()]
-            if not parsed.is_discrete_sweep() and not parsed.is_choice_sweep():
-                raise NcdxError(f"cannot sweep '{override}': list its values")
-            return list(parsed.sweep_string_iterator())
-
-    def compose(self, overrides: Sequence[str]) -> dict[str, Any]:
+    def compose(self, overrides: Sequence[str]) -> Composed:
+        """Composing is slow, so give it only choices of groups, and Hydra's own keys."""
         if tuple(overrides) not in self._composed:
-            with _short_errors("bad settings"):
-                config = self._hydra.compose_config(
-                    self.arguments.config_name, list(overrides), RunMode.RUN
-                )
-                plain = OmegaConf.masked_copy(
-                    config, [str(key) for key in config if key != "hydra"]
-                )
-                self._composed[tuple(overrides)] = cast(
-                    dict[str, Any], OmegaConf.to_container(plain, resolve=True)
-                )
+            with self.loader():
+                whole = hydra.compose(self.flags.config_name, list(overrides), True)
+            typed = [each for each in self.flags.overrides if not is_for_hydra(each)]
+            whole.hydra.job.override_dirname = ",".join(sorted(typed)).replace("${", "{")
+            plain = cast(dict[str, Any], OmegaConf.to_container(whole))
+            self._composed[tuple(overrides)] = Composed(plain, plain.pop("hydra"), whole)
         return self._composed[tuple(overrides)]
 
-    def inform(self, overrides: Sequence[str], separate: bool) -> None:
-        """Let Hydra answer a flag such as --help, --cfg or --info."""
-        if separate:
-            print("---")
-        GlobalHydra.instance().clear()
-        sys.argv = ["ncdx run", *overrides, *self.arguments.flags]
-        hydra.main(str(CONF), "config", version_base="1.3")(lambda _: None)()
+    def resolve(self, config: Mapping[str, Any], composed: Composed) -> dict[str, Any]:
+        """With every interpolation replaced. `${now:...}` is the same for all of a sweep."""
+        text = repr(config)
+        if "${" not in text and "???" not in text:
+            return dict(config)
+        for unset in ("runtime.output_dir", "job.num", "job.id"):
+            if f"hydra:{unset}" in text or f"hydra.{unset}" in text:
+                raise NcdxError(f"hydra.{unset} has no value yet when ncdx plans its jobs")
+        with self._alone(), short_errors("bad settings"):
+            HydraConfig.instance().set_config(composed.whole)
+            node = OmegaConf.create({**config, "hydra": composed.hydra})
+            OmegaConf.set_cache(node, OmegaConf.get_cache(node) | self._resolver_cache)
+            resolved = {key: _resolved(node, key) for key in config}
+            self._resolver_cache = OmegaConf.get_cache(node)
+        return resolved
+
+    def inform(self, overrides: Sequence[str]) -> None:
+        """Let Hydra answer a flag such as --help or --info."""
+        located = ["--config-path", str(self._primary), "--config-name", self.flags.config_name]
+        arguments, sys.argv = sys.argv, ["ncdx run", *overrides, *located, *self.flags.question]
+        try:
+            with self._alone(with_defaults=True):
+                hydra.main(None, version_base=_VERSION_BASE)(lambda _: None)()
+        finally:
+            sys.argv = arguments
 
     def launch(
-        self, overrides: Sequence[str], count: int, folder: Path, run: Callable[[int], Any]
+        self, overrides: Sequence[str], folder: Path, numbers: range, run: Callable[[int], Any]
     ) -> list[Any]:
-        """Call `run` for each job number through the launcher that `hydra/launcher=` names."""
+        """Call `run` with each number, through the launcher that the overrides choose."""
 
         def task(config: DictConfig) -> Any:
             return run(config.job_number)
@@ -163,16 +153,54 @@ class Composer:
         own = [
             f"hydra.sweep.dir={quote(str(folder))}",
             "hydra.sweep.subdir=.",
-            "hydra.job.name=ncdx",
             "hydra.job.chdir=false",  # a worker process would otherwise lose relative paths
         ]
-        with _short_errors("bad launcher settings"):
-            config = self._hydra.compose_config(
-                self.arguments.config_name, [*own, *overrides], RunMode.MULTIRUN
-            )
-            if not config.hydra.sweeper._target_.endswith(".BasicSweeper"):
-                raise NcdxError("ncdx plans its own sweeps, so hydra/sweeper cannot be changed")
-            context = HydraContext(self._hydra.config_loader, Callbacks(config))
+        for_job = [each for each in overrides if not is_for_hydra(each)]
+        with self.loader(with_defaults=True) as loader:
+            config = hydra.compose(self.flags.config_name, [*overrides, *own], True)
+            context = HydraContext(loader, Callbacks())
             launcher = Plugins.instance().instantiate_launcher(context, task, config)
-        returns = launcher.launch([[f"+job_number={number}"] for number in range(count)], 0)
-        return [each.return_value for each in returns]
+            batch = [[*for_job, f"+job_number={number}"] for number in numbers]
+            return [each.return_value for each in launcher.launch(batch, numbers.start)]
+
+
+def is_for_hydra(override: str) -> bool:
+    return override.lstrip("+~").startswith(("hydra/", "hydra."))
+
+
+def as_yaml(config: Mapping[str, Any], package: str | None) -> str:
+    """What `--cfg job` prints."""
+    node = OmegaConf.create(dict(config))
+    part = OmegaConf.select(node, package) if package else node
+    if part is None:
+        raise NcdxError(f"--package: the configuration has no '{package}'")
+    text = OmegaConf.to_yaml(part) if OmegaConf.is_config(part) else f"{part}\n"
+    return (f"# @package {package}\n" if package else "") + text
+
+
+def _resolved(node: DictConfig, key: str) -> Any:
+    value = node[key]
+    if not OmegaConf.is_config(value):
+        return value
+    return OmegaConf.to_container(value, resolve=True, throw_on_missing=True)
+
+
+def _store_options(store: ConfigStore, with_defaults: bool) -> None:
+    """Without defaults, every parameter in a composed configuration is one that a user wrote."""
+    for axis in AXES:
+        for name, component in options(axis).items():
+            defaults = component().params() if with_defaults else {}
+            store.store(name, {"name": name, **defaults}, group=axis, provider="ncdx")
+    store_optuna(store)
+
+
+def _files(repo: Mapping[str, Any]) -> dict[str, Any]:
+    """Hydra's own top-level entries, whose names start with an underscore."""
+    return {name: node for name, node in repo.items() if name.startswith("_")}
+
+
+def _copy_groups(group: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: _copy_groups(entry) if isinstance(entry, dict) else entry
+        for name, entry in group.items()
+    }

@@ -66,8 +66,6 @@ class Settings:
     @classmethod
     def of(cls, config: Mapping[str, Any]) -> "Settings":
         """From a composed configuration, in which each axis has a `name` and parameters."""
-        for key in config.keys() - {*AXES, *PLAIN_KEYS}:
-            raise unknown("key", key, [*AXES, *PLAIN_KEYS])
         parts: dict[str, Any] = {}
         for axis in AXES:
             params = dict(config[axis])

@@ -4,7 +4,7 @@ import os
 import shlex
 from typing import Any
 
-from ncdx.config.composer import quote
+from ncdx.config.syntax import PATH_KEYS, literal
 from ncdx.data import sources
 from ncdx.interfaces import Component
 from ncdx.interfaces.parameters import spelt
@@ -56,10 +56,8 @@ def command(job: Job) -> str:
     for key, value in job_settings(job, changed_only=True).items():
         if key == "dataset.path" and len(value) == 1:
             value = value[0]
-        if key in ("dataset.path", "dataset.masks") and isinstance(value, str):
+        if key in PATH_KEYS and isinstance(value, str):
             words.append(f"{key}={sources.existing(value).absolute()}")
         else:
-            words.append(
-                f"{key}={spelt(value, lambda text: text if text.isidentifier() else quote(text))}"
-            )
+            words.append(f"{key}={literal(value)}")
     return shlex.join(words)
