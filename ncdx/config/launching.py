@@ -13,7 +13,7 @@ _UNCHANGED: dict[str, tuple[tuple[Any, ...], str]] = {
     "job.chdir": ((None, False), "jobs run in the working directory"),
     "sweep.subdir": (("",), "ncdx names each job's folder"),
     "output_subdir": ((None,), "the run's folder has config.yaml"),
-    "verbose": ((False,), "set NCDX_DEBUG=1 for tracebacks"),
+    "verbose": ((False,), "ncdx has one level of messages"),
     "job_logging.root": ((None,), "ncdx logs to standard error"),
     "job_logging.handlers": ((None,), "ncdx logs to standard error"),
     "hydra_logging.root": ((None,), "ncdx logs to standard error"),

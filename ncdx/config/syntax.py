@@ -38,7 +38,8 @@ def short_errors(subject: str) -> Iterator[None]:
     except (HydraException, OmegaConfBaseException, YAMLError) as error:
         lines = str(error).strip().splitlines() or str(error.__cause__).splitlines()
         key = getattr(error, "full_key", None)
-        raise NcdxError(f"{key or subject}: {lines[0]}") from error
+        cause = " ".join(lines[:2]) if lines[0].endswith(":") else lines[0]
+        raise NcdxError(f"{key or subject}: {cause}") from error
 
 
 def quote(text: str) -> str:

@@ -88,7 +88,7 @@ def test_sweeper_params_in_yaml(cli, folder):
     [
         ("dataset: {path: data, gruop: x}", "", "did you mean 'dataset.group'"),
         ("dataset: {gruop: x}", "dataset.path=data", "did you mean 'dataset.group'"),
-        ("dataset: {group: x}", "dataset=digits", "dataset.group is a parameter of files"),
+        ("dataset: {group: x}", "dataset=digits", "dataset.group is a parameter of"),
         ("cv: {flods: 3}", "cv=loo", "unknown key 'cv.flods'"),
         ("compressor: {ordr: 3}", "", "unknown key 'compressor.ordr'"),
         ("tree: {bins: 3}", "", "add tree="),
