@@ -5,6 +5,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 import ncdx
+from ncdx.distance.pipeline import Pipeline
+from ncdx.distance.prepared import PreparedItems
+from ncdx.distance.space import MetricSpace
+from ncdx.engines.runtime import Runtime
+from ncdx.models.fold import FoldView
 from ncdx_plugins.classifiers.knn import vote
 from tests.helpers import stripes
 
@@ -36,6 +41,48 @@ def test_hubness_follows_its_definition():
     expected = KNOWN[corrected.argmin(axis=1)].tolist()
     assert predictions("knn", compressor="ppm", hubness=True) == expected
     assert predictions("knn", compressor="ppm") != expected
+
+
+def fold_of(compressor=None, groups=None):
+    """The training and the test images, as a classifier gets them."""
+    data = ncdx.Dataset(IMAGES, [str(at) for at in range(90)])
+    pipeline = Pipeline(compressor).resolved("image")
+    space = MetricSpace(PreparedItems(pipeline, data, Runtime()))
+    labels = np.unique(KNOWN, return_inverse=True)[1]
+    groups = np.arange(60) if groups is None else groups
+    return FoldView(space, np.arange(60), labels, groups, 0, test=np.arange(60, 90))
+
+
+@pytest.mark.parametrize(
+    ("name", "params"),
+    [
+        ("knn", {}),
+        ("knn", {"k": 4}),
+        ("knn", {"k": 7, "weights": "distance", "hubness": True}),
+        ("svm", {}),
+        ("mdl", {}),
+    ],
+)
+def test_the_highest_score_is_the_prediction_and_its_lead_tells_how_sure(name, params):
+    classifier, fold = ncdx.create("classifier", name, **params), fold_of()
+    state = classifier.fit(fold)
+    scores, predicted = classifier.scores(fold, state), classifier.predict(fold, state)
+    assert scores.shape == (30, 3)
+    assert np.array_equal(scores.argmax(axis=1), predicted)
+    assert len(np.unique(np.diff(np.sort(scores))[:, -1])) > 20
+
+
+def test_the_nearest_neighbours_scores_are_the_distances_to_each_class():
+    knn, fold = ncdx.create("classifier", "knn"), fold_of()
+    distances = fold.distances(fold.test, fold.train)
+    nearest = np.column_stack([distances[:, fold.labels == each].min(axis=1) for each in range(3)])
+    expected = np.minimum(nearest, np.sort(distances)[:, 24:25])
+    assert knn.scores(fold, knn.fit(fold)) == pytest.approx(-expected, abs=1e-8)
+
+
+def test_an_svm_keeps_the_scores_of_its_cross_validation():
+    state = ncdx.create("classifier", "svm").fit(fold_of())
+    assert np.array_equal(state["held_out_scores"].argmax(axis=1), state["held_out"])
 
 
 def test_votes():

@@ -11,6 +11,8 @@ from ncdx.interfaces import Array, Classifier, Fold, State, param
 _CHOICES = (1, 3, 5, 7, 9, 15, 25)
 _CURVE = 35
 _HUB_NEIGHBOURS = 10
+_SCORED_NEIGHBOURS = 25
+_LEAD = 1e-9  # by which the winner's score is kept above those that it ties with
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,28 @@ class Knn(Classifier):
     def predict(self, fold: Fold, state: State) -> Array:
         return self._votes(fold, fold.test, state, [int(state["k"])])[int(state["k"])]
 
+    def scores(self, fold: Fold, state: State) -> Array:
+        """Minus the distance to each class's nearest item, less more for each vote that it lacks.
+
+        A class with no item among the nearest few counts as being as far as the last of them.
+        """
+        k, (classes, labels) = int(state["k"]), np.unique(fold.labels, return_inverse=True)
+        count = max(k, min(_SCORED_NEIGHBOURS, len(fold.train)))
+        positions, distances = fold.neighbours(fold.test, count, state.get("offsets"))
+        rows, near = np.arange(len(positions)), labels[positions]
+        known = _without_missing(distances)
+        farthest = known.max(axis=1, keepdims=True)
+        nearest = np.repeat(farthest, len(classes), axis=1)
+        np.minimum.at(nearest, (rows[:, None], near), np.where(known == distances, known, farthest))
+        scores = -nearest
+        if k > 1:
+            votes = np.zeros_like(scores)
+            np.add.at(votes, (rows[:, None], near[:, :k]), np.isfinite(distances[:, :k]) / k)
+            scores -= (1 - votes) * (farthest - known[:, :1])
+        winners = vote(near[:, :k], distances[:, :k], self.weights == "distance")
+        scores[rows, winners] = scores.max(axis=1) + _LEAD * (1 + abs(scores).max(axis=1))
+        return np.asarray(scores)
+
     def predict_by_k(self, fold: Fold, state: State) -> dict[int, Array]:
         return self._votes(
             fold, fold.test, state, list(range(1, min(_CURVE, len(fold.train)) + 1, 2))
@@ -63,13 +87,19 @@ class Knn(Classifier):
         }
 
 
+def _without_missing(distances: Array) -> Array:
+    """A missing neighbour, which is at infinity, is put where the nearest is."""
+    found = np.isfinite(distances)
+    return np.where(found, distances, np.where(found[:, :1], distances[:, :1], 0))
+
+
 def vote(labels: Array, distances: Array, weighted: bool) -> Array:
     """Each row's winning label. Of tied labels, the one with the nearest neighbour wins."""
     found = np.isfinite(distances)
     weights = found.astype(float)
     if weighted:
         # Dudani's weights, from 1 for the nearest to 0 for the k-th. NCDs are too alike for 1/d.
-        known = np.where(found, distances, np.where(found[:, :1], distances[:, :1], 0))
+        known = _without_missing(distances)
         gaps = known.max(axis=1, keepdims=True) - known
         weights *= np.where(gaps[:, :1] > 0, gaps / np.maximum(gaps[:, :1], 1e-300), 1)
     rows = np.arange(len(labels))

@@ -14,27 +14,37 @@ PENALTIES = (16.0, 4.0, 64.0, 1.0, 256.0, 0.25)
 def fit_machines(kernel: Array, fold: Fold, penalty: float | str) -> State:
     """With `penalty="auto"`, C is chosen by five-fold cross-validation on the training items."""
     labels, candidates = fold.labels, PENALTIES if isinstance(penalty, str) else (penalty,)
+    classes = np.unique(labels)
     held_out = {each: np.full(len(labels), -1) for each in candidates}
+    held_scores = {each: np.zeros((len(labels), len(classes))) for each in candidates}
     for known, held in fold.inner_splits(5) if len(candidates) > 1 else ():
         inner, across = kernel[np.ix_(known, known)], kernel[np.ix_(held, known)]
         for each, state in _machines(inner, labels[known], sorted(candidates)).items():
-            held_out[each][held] = decide(across, state)
+            scores = margins(across, state)
+            held_out[each][held] = state["classes"][scores.argmax(axis=1)]
+            # A class that this split did not train on comes last.
+            held_scores[each][held] = scores.min(axis=1, keepdims=True) - 1
+            held_scores[each][np.ix_(held, np.searchsorted(classes, state["classes"]))] = scores
     for each in sorted(candidates, key=lambda each: np.sum(held_out[each] != labels)):
         if state := _machines(kernel, labels, [each]).get(each, {}):
             support = np.sum(state["weights"].any(axis=1))
             state |= {"C": np.array(each), "support_vectors": np.array(support)}
-            return state | ({"held_out": held_out[each]} if len(candidates) > 1 else {})
+            if len(candidates) > 1:
+                state |= {"held_out": held_out[each], "held_out_scores": held_scores[each]}
+            return state
     raise NcdxError("the SVM did not converge: lower classifier.C")
 
 
-def decide(kernel: Array, state: State) -> Array:
-    """`kernel` has a row for each query and a column for each training item."""
+def margins(kernel: Array, state: State) -> Array:
+    """Each class's score. `kernel` has a row for each query and a column for each training item."""
     # Not through BLAS, whose sums depend on how many rows there are.
-    scores = (
-        np.einsum("ij,kj->ik", kernel, np.ascontiguousarray(state["weights"].T))
-        + state["intercepts"]
-    )
-    labels: Array = state["classes"][scores.argmax(axis=1)]
+    sums = np.einsum("ij,kj->ik", kernel, np.ascontiguousarray(state["weights"].T))
+    scores: Array = sums + state["intercepts"]
+    return scores
+
+
+def decide(kernel: Array, state: State) -> Array:
+    labels: Array = state["classes"][margins(kernel, state).argmax(axis=1)]
     return labels
 
 

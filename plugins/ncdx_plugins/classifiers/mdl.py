@@ -13,7 +13,12 @@ class Mdl(Classifier):
     needs = "models"
 
     def predict(self, fold: Fold, state: State) -> Array:
+        labels: Array = np.unique(fold.labels)[self.scores(fold, state).argmax(axis=1)]
+        return labels
+
+    def scores(self, fold: Fold, state: State) -> Array:
+        """Minus each class's code length, as a share of their mean: long items are no surer."""
         classes = np.unique(fold.labels)
         extra = fold.extra_sizes(fold.test, [fold.train[fold.labels == each] for each in classes])
-        labels: Array = classes[extra.argmin(axis=1)]
-        return labels
+        shares: Array = extra / np.maximum(abs(extra).mean(axis=1, keepdims=True), 1e-9)
+        return -shares

@@ -7,7 +7,7 @@ import numpy as np
 
 from ncdx.interfaces import Array, Classifier, Fold, State, param
 
-from .margins import decide, fit_machines
+from .margins import fit_machines, margins
 
 
 @dataclass(frozen=True)
@@ -53,14 +53,17 @@ class Svm(Classifier):
         return state
 
     def predict(self, fold: Fold, state: State) -> Array:
+        labels: Array = state["classes"][self.scores(fold, state).argmax(axis=1)]
+        return labels
+
+    def scores(self, fold: Fold, state: State) -> Array:
         strips = np.array_split(fold.test, 1 + len(fold.test) * len(fold.train) // 25_000_000)
-        return np.concatenate(
-            [
-                decide(_kernel(fold.distances(strip, fold.train), state["scaling"]), state)
-                for strip in strips
-                if len(strip)
-            ]
+        kernels = (
+            _kernel(fold.distances(strip, fold.train), state["scaling"])
+            for strip in strips
+            if len(strip)
         )
+        return np.concatenate([margins(kernel, state) for kernel in kernels])
 
 
 def _kernel(distances: Array, scaling: Array) -> Array:
