@@ -11,7 +11,9 @@ from .error_rates import critical_t, mcnemar
 from .predictions import Predictions
 from .variance import Variance, unit_totals, variance_of_total
 
-_QUERY_AND_TARGET = 2.0
+_QUERY_AND_TARGET = 4
+"""An item moves the mean as a query, and up to as much again as the others' target. Twice the
+effect is four times the variance."""
 
 
 @dataclass(frozen=True)

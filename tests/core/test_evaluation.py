@@ -185,3 +185,19 @@ def test_a_learning_curve_skips_only_the_job_that_cannot_be_run(cli, folder, tmp
     one, three = ([row["item"] for row in read_csv(job["predictions"])] for job in on_data)
     assert one == three
     assert len(one) == 2 * 18
+
+
+@pytest.mark.parametrize(("orders", "chosen"), [((0, 2), 2), ((2, 0), 2), ((1, 2), 1)])
+def test_a_fold_leaves_its_first_candidate_only_for_a_better_one(orders, chosen):
+    @dataclass(frozen=True)
+    class Undecided(Ppm):
+        def candidates(self):
+            return [Ppm(order=order) for order in orders]
+
+    # Both classes have the same symbols, and only what follows what tells them apart.
+    random = np.random.default_rng(0)
+    steps = [random.choice([0, (1, 3)[at % 2]], 300) for at in range(30)]
+    items = [(np.cumsum(each) % 4).astype(np.uint8) for each in steps]
+    found = evaluate(dataset(items, ["up", "down"] * 15), compressor=Undecided())
+    assert (found.space.compressor.order, found.settled) == (chosen, {})
+    assert found.metrics["error_rate"] == 0
