@@ -1,6 +1,7 @@
 """How close a compressor comes, on given data, to the "normal" one that NCD assumes."""
 
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from .compression import tiles
 from .prepared import PreparedItems
 from .space import MetricSpace
 
-_BLIND = 0.9
+_BLIND, _MISSES_COPIES, _SEES_COPIES = 0.9, 0.8, 0.05  # self-distances
 _ALTERNATIVE_ITEMS = 3
 
 
@@ -53,9 +54,15 @@ def examine(space: MetricSpace) -> list[Finding]:
     smallest = signals[0][:0] if compressor.dimensions == 1 else signals[0][:1, :1]
     header = compressor.size(smallest)
     overhead = header / float(np.median(alone))
+    longest = int(np.argmax([signal.nbytes for signal in signals]))
+    copy = float(distances[longest, longest])
+    alternative = cache(lambda: _alternative(space, longest_pair))
 
     def advice(problem: object, text: str = "") -> str:
-        return (text or _alternative(space, longest_pair)) if problem else ""
+        return (text or alternative()) if problem else ""
+
+    # A model of an image's statistics is not meant to see copies; a string's may be taken to.
+    blind_to_copies = compressor.dimensions == 1 and copy > _MISSES_COPIES
 
     return [
         Finding("window", window),
@@ -63,6 +70,13 @@ def examine(space: MetricSpace) -> list[Finding]:
             "self-distance",
             f"median {own:.3f} (ideally 0); {recognised:.0%} of items are nearest to themselves",
             advice(recognised < 0.8 or (own > _BLIND and np.median(distances) - own < 0.1)),
+        ),
+        Finding(
+            "copies",
+            f"a near copy of the longest item would be at about {copy:.3f}",
+            f"to tell copies and versions from items that are only alike, {alternative()}"
+            if blind_to_copies
+            else "",
         ),
         Finding(
             "symmetry",
@@ -96,8 +110,11 @@ def _triangle_violations(distances: Array) -> float:
 
 
 def _alternative(space: MetricSpace, longest_pair: int) -> str:
-    """The other compressors that fit, by their self-distance on a few of the items."""
-    few, measured = np.arange(min(len(space), _ALTERNATIVE_ITEMS)), {}
+    """The other compressors that fit, by their self-distance on a few of the items.
+
+    Of those that see a copy, the one that models the items best comes first.
+    """
+    few, measured, ranks = np.arange(min(len(space), _ALTERNATIVE_ITEMS)), {}, {}
     data = space.prepared.data.take(few.tolist())
     for name, (entry, *_) in registry().entries["compressor"].items():
         other = entry.component()
@@ -107,10 +124,13 @@ def _alternative(space: MetricSpace, longest_pair: int) -> str:
         try:
             pipeline = replace(space.pipeline, compressor=other).resolved(data.kind)
             prepared = PreparedItems(pipeline, data, space.runtime)
-            measured[name] = float(np.median(MetricSpace(prepared).matched(few, few)))
+            trial = MetricSpace(prepared)
+            measured[name] = own = float(np.median(trial.matched(few, few)))
         except Incompatible:
             continue
-    best = sorted(measured, key=measured.__getitem__)[:3]
+        first = prepared.signals().items[0]
+        ranks[name] = (0, trial.compressor.size(first)) if own < _SEES_COPIES else (1, own)
+    best = sorted(ranks, key=ranks.__getitem__)[:3]
     options = " or ".join(
         f"compressor={name} (self-distance {measured[name]:.2f})" for name in best
     )
