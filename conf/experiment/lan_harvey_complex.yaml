@@ -1,8 +1,10 @@
 # @package _global_
-# Lan and Harvey, section 4. ppmd of order 16 stands in for PPM*.
+# Lan and Harvey, section 4.
 defaults:
   - override /dataset: scenes
   - override /linearizer: column
+preprocess:
+  color: false
 arms:
-  - [compressor=ppmd, compressor.order=16, "tree=none,sieve", tree.bins=5000, "classifier=knn,svm"]
+  - [compressor=ppmstar, "tree=none,sieve", tree.bins=5000, "classifier=knn,svm"]
   - [compressor=ppm, "tree=none,sieve", tree.bins=5000, "classifier=knn,svm"]

@@ -3,7 +3,9 @@
 defaults:
   - override /dataset: scenes
   - override /cv: loo
+preprocess:
+  color: false
 arms:
-  - [compressor=ppmd, compressor.order=16, tree=sieve, tree.bins=5000, "tree.substring=false,true", "classifier=knn,svm"]
+  - [compressor=ppmstar, tree=sieve, tree.bins=5000, "tree.substring=false,true", "classifier=knn,svm"]
   - [compressor=ppm, tree=sieve, tree.bins=5000, "tree.substring=false,true", "classifier=knn,svm"]
   - [tree=sieve, tree.bins=5000, "tree.substring=false,true", classifier=histogram]

@@ -1,14 +1,16 @@
 # @package _global_
-# Lan and Harvey, sections 2 and 3, and Fig. 7 (top). ppmd of order 16 stands in for PPM*.
+# Lan and Harvey, sections 2 and 3, and Fig. 7 (top).
 defaults:
   - override /dataset: scenes
   - override /linearizer: column
   - override /cv: loo
 dataset:
   background: simple
+preprocess:
+  color: false
 arms:
-  - [compressor=ppmd, compressor.order=16, "tree=none,sieve", "classifier=knn,svm"]
-  - [compressor=ppm, "tree=none,sieve", "classifier=knn,svm"]
-  - [compressor=ppmd, compressor.order=16, "preprocess.steps=[equalize]"]
+  - [compressor=ppmstar, "tree=none,sieve", tree.bins=1000, "classifier=knn,svm"]
+  - [compressor=ppm, "tree=none,sieve", tree.bins=1000, "classifier=knn,svm"]
+  - [compressor=ppmstar, "preprocess.steps=[equalize]"]
   - [compressor=ppm, "preprocess.steps=[equalize]"]
   - [classifier=histogram, classifier.bins=50, "preprocess.steps=[],[equalize]"]
