@@ -1,49 +1,76 @@
 """The experiments of the two papers, on public data."""
 
-import json
-
 from .common import BY_OBJECT, NCDX, main, measure, run, show
 
 PRESETS = [f"experiment=lan_harvey_{name}" for name in ("simple", "complex", "ground_truth")]
+# One sweep, so that all the claims get their tests from the same folds.
+CLAIMS = (
+    "compressor=ppmstar,ppm",
+    "linearizer=column",
+    "preprocess.color=false",
+    "tree.bins=5000",
+    "tree.substring=false,true",
+    "classifier=knn,svm,histogram",
+)
 
 
-def lan_harvey(data):
-    everything = f"dataset.path={data.folder / 'eth80'}", "compressor=ppm", *BY_OBJECT
-    few_views = data.eth80_manifest("-090-(045|135)")  # few enough for PPMd
-    sets = {
-        "scenes": [],
-        "ETH-80, 160": [f"dataset.path={few_views}", *BY_OBJECT],
-        "ETH-80, 1,680": [*everything, f"dataset.masks={data.folder / 'eth80-masks'}"],
-    }
-    for preset in PRESETS:
-        errors, tests, times = {}, {}, ["(seconds)"]
-        for title, keys in sets.items():
-            elapsed, _, out = measure(NCDX, "run", preset, *keys, "--json")
-            document = json.loads(out)
-            times.append(f"{elapsed:.0f}")
-            for job in document["jobs"]:
-                errors.setdefault(job["name"], {})[title] = f"{100 * job['error_rate']:.1f}"
-            for test in document["comparisons"]:
-                if _is_a_claim(test["a"], test["b"]):
-                    tests.setdefault((test["a"], test["b"]), {})[title] = f"{test['p_value']:.2g}"
-        rows = [[name, *(each.get(title, "") for title in sets)] for name, each in errors.items()]
-        show(f"{preset}: error, %", ["job", *sets], [*rows, times])
-        rows = [[*pair, *(each.get(title, "") for title in sets)] for pair, each in tests.items()]
-        show(f"{preset}: McNemar's p", ["a", "b", *sets], rows)
+def presets(data):
+    """As a new user runs them: no arguments, and nothing cached."""
+    rows = [
+        [name, f"{measure(NCDX, 'run', name, 'cache.enabled=false')[0]:.0f}"] for name in PRESETS
+    ]
+    show("The presets", ["preset", "seconds"], rows)
+
+
+def plain(data):
+    scenes = _composited(data, "simple", 160)
+    _report("Composited, plain", run(PRESETS[0], *scenes, "cv=group"))
+
+
+def clutter(data):
+    scenes = _composited(data, "complex", 200)
+    _report("Composited, cluttered", run(*CLAIMS, "tree=none,sieve", *scenes, "cv=group"))
+
+
+def transfer(data):
+    """Fig. 12: train on plain backgrounds, and test on cluttered ones."""
+    scenes = _composited(data, "both", 200)
+    _report("Composited, plain to cluttered", run(PRESETS[2], *scenes, "cv=holdout"))
+
+
+def eth80(data):
+    two_views = f"dataset.path={data.eth80_manifest('-090-(045|135)')}"
+    _report("ETH-80 as it is", run(*CLAIMS, "tree=none,sieve", two_views, *BY_OBJECT))
+
+
+def _composited(data, background, count):
+    return (
+        "dataset=scenes",
+        f"dataset.objects={data.folder / 'eth80'}",
+        f"dataset.masks={data.folder / 'eth80-masks'}",
+        f"dataset.backgrounds={data.folder / 'bsds100'}",
+        BY_OBJECT[0],
+        "dataset.classes=[car,cup]",
+        "dataset.width=247",
+        "dataset.height=165",
+        f"dataset.background={background}",
+        f"dataset.count={count}",
+    )
+
+
+def _report(title, document):
+    rows = [[job["name"], f"{100 * job['error_rate']:.1f}"] for job in document["jobs"]]
+    show(f"{title}: error, %", ["job", "error"], rows)
+    claims = [test for test in document["comparisons"] if _is_a_claim(test["a"], test["b"])]
+    rows = [[test["a"], test["b"], f"{test['p_value']:.2g}"] for test in claims]
+    show(f"{title}: tests", ["a", "b", "p"], rows)
 
 
 def _is_a_claim(a, b):
-    """Raw against sieve, whole against substring, or nearest neighbours against histograms."""
+    """Raw against sieve, whole against substring, or NCD against histograms."""
     differing = set(a.split()) ^ set(b.split())
-    against_histograms = {"knn", "histogram"} <= differing and not any("=" in w for w in differing)
+    against_histograms = {"ppmstar", "histogram"} <= differing and "equalize" not in differing
     return against_histograms or differing in ({"column", "sieve"}, {"substring=true"})
-
-
-def backgrounds(data):
-    """Fig. 12: train on simple backgrounds, and test on complex ones."""
-    jobs = run(PRESETS[2], "cv=holdout", "dataset.count=208")["jobs"]
-    rows = [[job["name"], f"{100 * job['error_rate']:.1f}"] for job in jobs]
-    show("Simple to complex backgrounds: error, %", ["job", "scenes"], rows)
 
 
 def mortensen(data):
@@ -71,4 +98,5 @@ def _mean(value):
 
 
 if __name__ == "__main__":
-    main(__doc__, {section.__name__: section for section in (lan_harvey, backgrounds, mortensen)})
+    sections = presets, plain, clutter, transfer, eth80, mortensen
+    main(__doc__, {section.__name__: section for section in sections})
