@@ -7,8 +7,8 @@ import numpy as np
 
 import ncdx
 from ncdx.reporting.results import Result
-from ncdx.reporting.summary import mistakes
-from ncdx.statistics.error_rates import mcnemar
+from ncdx.statistics.paired import compare
+from ncdx.statistics.predictions import Predictions
 
 from .common import BY_OBJECT, main, run, sample, save, show
 
@@ -33,7 +33,7 @@ def _against_pixels(title, keys):
         for method in ("nn", "svm")
     ]
     rival = min(by_pixels, key=lambda each: each.metrics["error_rate"])
-    p_value = mcnemar(mistakes(best), mistakes(rival), np.array(best.columns["unit"]))
+    p_value = compare(Predictions.of(best.columns), Predictions.of(rival.columns)).p_value
     others = [_result(*keys), _result(*keys, "compressor=ppm"), *by_pixels]
     return [title, _percent(best, interval=True), *map(_percent, others), f"{p_value:.2g}"]
 

@@ -25,6 +25,9 @@ from ncdx.registry import create
 if TYPE_CHECKING:
     from ncdx.api import load, ncd, pairwise_distances
     from ncdx.models.estimators import NCDClassifier, NCDTransformer
+    from ncdx.reporting.scores import Headline
+    from ncdx.reporting.summary import Section
+    from ncdx.studies.job import Outcome, Study
 
 # Imported on first use: scikit-learn alone takes longer than most commands.
 _LAZY = {
@@ -33,6 +36,10 @@ _LAZY = {
     "pairwise_distances": "api",
     "NCDClassifier": "models.estimators",
     "NCDTransformer": "models.estimators",
+    "Headline": "reporting.scores",
+    "Outcome": "studies.job",
+    "Section": "reporting.summary",
+    "Study": "studies.job",
 }
 
 __all__ = [
@@ -42,13 +49,17 @@ __all__ = [
     "DataSource",
     "Dataset",
     "FeatureTree",
+    "Headline",
     "Linearizer",
     "Metric",
     "NCDClassifier",
     "NCDTransformer",
     "NcdxError",
+    "Outcome",
     "Preprocessor",
     "Reader",
+    "Section",
+    "Study",
     "Transform",
     "Tree",
     "create",

@@ -23,7 +23,11 @@ KINDS: dict[str, type[kinds.Component]] = {
         kinds.Metric,
         kinds.Reader,
     )
-}
+} | {"study": kinds.Component}  # `Study` builds on all of ncdx, so it cannot be imported here
+
+
+def hook_name(kind: str) -> str:
+    return f"ncdx_{kind.removesuffix('y')}ies" if kind.endswith("y") else f"ncdx_{kind}s"
 
 
 @hookspec
@@ -74,3 +78,8 @@ def ncdx_metrics() -> Iterable[type[kinds.Metric]]:
 @hookspec
 def ncdx_readers() -> Iterable[type[kinds.Reader]]:
     """File formats, which are chosen by a file's name."""
+
+
+@hookspec
+def ncdx_studies() -> Iterable[type[kinds.Component]]:
+    """Options for `study=`: subclasses of `ncdx.Study`."""

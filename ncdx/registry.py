@@ -11,14 +11,14 @@ from functools import cache, partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import pluggy
 
 from ncdx import hookspecs
 from ncdx.digests import digest
 from ncdx.errors import NcdxError, describe, unknown
-from ncdx.hookspecs import KINDS
+from ncdx.hookspecs import KINDS, hook_name
 from ncdx.interfaces import Component
 
 FILES_VARIABLE = "NCDX_PLUGINS"
@@ -47,7 +47,7 @@ class Registry:
         found = [
             _validated(kind, component)
             for kind in KINDS
-            for announced in getattr(manager.hook, f"ncdx_{kind}s")()
+            for announced in getattr(manager.hook, hook_name(kind))()
             for component in announced
         ]
         if not found:
@@ -71,8 +71,10 @@ class Registry:
 
 def _validated(kind: str, component: Any) -> type[Component]:
     base = KINDS[kind]
-    if not (isinstance(component, type) and issubclass(component, base)):
-        raise NcdxError(f"ncdx_{kind}s gave {component!r}, not a subclass of {base.__name__}")
+    is_component = isinstance(component, type) and issubclass(component, base)
+    if not is_component or getattr(component, "kind", None) != kind:
+        wanted = kind.capitalize() if base is Component else base.__name__
+        raise NcdxError(f"{hook_name(kind)} gave {component!r}, not a subclass of {wanted}")
     title = component.__name__
     if not str(getattr(component, "name", "")).replace("-", "_").isidentifier():
         raise NcdxError(f"{title} needs a `name` of letters, digits and underscores")
@@ -83,7 +85,7 @@ def _validated(kind: str, component: Any) -> type[Component]:
         each.default is MISSING and each.default_factory is MISSING for each in fields(component)
     ):
         raise NcdxError(f"every parameter of {title} needs a default")
-    return component
+    return cast(type[Component], component)
 
 
 def _import_file(path: Path) -> ModuleType:

@@ -7,16 +7,21 @@ from ncdx.data.duplicates import content_order
 from ncdx.data.writing import write_text
 from ncdx.distance.space import MetricSpace
 from ncdx.errors import NcdxError
+from ncdx.reporting.figures import Colours
 from ncdx.studies.clustering.dendrogram import METHODS, cluster
+from ncdx.studies.clustering.figures import branching, draw_heat_map
+from ncdx.studies.clustering.flat import flat_clusters
+from ncdx.studies.clustering.study import class_count
+from ncdx.tables import csv_text
 
-from .arguments import Parser, output_path
+from .arguments import Parser, output_path, positive
 from .context import CommandContext
 
 log = logging.getLogger(__name__)
 
 
 def main(arguments: Sequence[str]) -> None:
-    parser = Parser("cluster", "PATH... [key=value ...] [--out FILE.nwk]")
+    parser = Parser("cluster", "PATH... [key=value ...] [--out FILE.nwk] [--labels FILE.csv]")
     parser.add_argument(
         "--out",
         metavar="FILE.nwk",
@@ -28,21 +33,38 @@ def main(arguments: Sequence[str]) -> None:
         default="nj",
         help="neighbour joining (the default), or a linkage",
     )
+    parser.add_argument("--labels", metavar="FILE.csv", help="write each item's flat cluster")
+    parser.add_argument(
+        "--clusters",
+        metavar="N",
+        type=positive,
+        help="how many; by default, as many as classes, or the number with the best silhouette",
+    )
     parsed = parser.parse_with_keys(arguments, least=1)
+    if parsed.clusters and not parsed.labels:
+        parser.error("--clusters needs --labels")
     out = output_path(parsed.out, parsed.paths) if parsed.out else None
+    labels = output_path(parsed.labels, parsed.paths) if parsed.labels else None
     context = CommandContext(parsed.overrides, config_dir=parsed.config_dir)
     data = context.load(parsed.paths)
     if len(data) < 2:
         raise NcdxError(f"{parsed.paths[0]}: a tree needs at least two items")
+    if (parsed.clusters or 0) > len(data):
+        raise NcdxError(f"--clusters is {parsed.clusters}, but there are {len(data)} items")
     matrix = MetricSpace(context.prepared(data)).matrix()
     tree = cluster(matrix, content_order(data), parsed.method)
+    if labels:
+        count = parsed.clusters or class_count(data.labels)
+        flat = flat_clusters(tree, matrix, parsed.method, count).tolist()
+        write_text(labels, csv_text([("item", "cluster"), *zip(data.names, flat, strict=True)]))
+        log.info("Wrote %s, with %d clusters", labels, max(flat))
     if not out:
         print(tree.newick(data.names), end="")
         return
-    write_text(out, tree.newick(data.names))
-    from ncdx.studies.clustering.figures import draw_dendrogram, draw_heat_map
+    from ncdx.reporting.drawing import draw
 
+    write_text(out, tree.newick(data.names))
     dendrogram, heat_map = out.with_suffix(".dendrogram.png"), out.with_suffix(".heatmap.png")
-    draw_dendrogram(dendrogram, tree, data.names)
+    draw(branching(tree, data.names), dendrogram, Colours())
     draw_heat_map(heat_map, tree, matrix, data.names)
     log.info("Wrote %s, %s and %s", out, dendrogram, heat_map)

@@ -7,7 +7,9 @@ from tempfile import TemporaryDirectory
 
 from ncdx.data.writing import write_text
 from ncdx.errors import NcdxError
-from ncdx.reporting.summary import comparable, summarise
+from ncdx.reporting.files import file_stem
+from ncdx.reporting.results import Result
+from ncdx.studies.summarise import summarise
 from ncdx.sweep.stored import stored_results
 from ncdx.tables import EXPORTS
 
@@ -29,19 +31,25 @@ def main(arguments: Sequence[str]) -> None:
         raise NcdxError(f"{out}: the extension must be one of {', '.join(EXPORTS)}")
     with TemporaryDirectory() as scratch:
         results = stored_results(parsed.runs, Path(scratch))
-    (first, *_), *others = comparable([result for result in results if result.status == "ok"])
-    for other, *_ in others:
-        if other.study != first.study:
-            what = "studies"
-        elif other.data_digest != first.data_digest:
-            what = "items"
-        else:
-            what = "folds"
-        raise NcdxError(f"cannot compare '{first.name}' with '{other.name}': their {what} differ")
-    summary = summarise(results)
-    print_summary(results, summary, parsed.json)
+        summary = summarise(results)
+    _require_common_ground(summary.results)
+    print_summary(summary, parsed.json)
     for number, table in enumerate(summary.tables if out else ()):
         assert out
-        path = out.with_stem(f"{out.stem}.{table.name}") if number else out
+        path = out.with_stem(f"{out.stem}.{file_stem(table.name)}") if number else out
         write_text(path, EXPORTS[out.suffix.lower()](table))
         log.info("Wrote %s", path)
+
+
+def _require_common_ground(results: Sequence[Result]) -> None:
+    """Runs cannot be compared if no two of their jobs have the same items and folds."""
+    finished = [result for result in results if result.status == "ok"]
+    first, *_ = finished
+    other = next((result for result in finished if result.origin != first.origin), None)
+    grounds = {(result.study, result.data_digest, result.split_digest) for result in finished}
+    if other and len(grounds) == len(finished):
+        if other.study != first.study:
+            what = "studies"
+        else:
+            what = "items" if other.data_digest != first.data_digest else "folds"
+        raise NcdxError(f"cannot compare '{first.name}' with '{other.name}': their {what} differ")

@@ -2,22 +2,33 @@
 
 import json
 import logging
-from collections.abc import Sequence
 
-from ncdx.reporting.results import Result
 from ncdx.reporting.summary import Summary
-from ncdx.tables import one_line
+from ncdx.tables import Table, one_line
 
 log = logging.getLogger(__name__)
+_MOST_ROWS = 60
 
 
-def print_summary(results: Sequence[Result], summary: Summary, as_json: bool) -> None:
+def print_summary(summary: Summary, as_json: bool) -> None:
     if as_json:
-        print(json.dumps(summary.document(results), indent=1, allow_nan=False))
-    elif summary.tables:
-        print("\n" + "\n".join(table.text() for table in summary.tables), flush=True)
-        for result in results:
-            if result.status != "ok":
-                print(one_line(f"{result.name}: {result.status}: {result.reason}"), flush=True)
+        print(json.dumps(summary.document(), indent=1, allow_nan=False))
+    elif tables := summary.tables:
+        texts = [tables[0].text(), *map(_text_if_short, tables[1:])]
+        lines = [
+            f"{result.name}: {result.status}: {result.reason}"
+            for result in summary.results
+            if result.status != "ok"
+        ]
+        lines += summary.headlines if len(summary.results) > 1 else []
+        print("\n".join(["", *texts, *map(one_line, lines)]), flush=True)
     for notice in summary.notices:
         log.warning("%s", notice)
+
+
+def _text_if_short(table: Table) -> str:
+    if len(table.rows) <= _MOST_ROWS:
+        return table.text()
+    return (
+        one_line(f"{table.title}: {len(table.rows):,} rows, in the report and the exports") + "\n"
+    )

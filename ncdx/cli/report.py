@@ -7,7 +7,8 @@ from tempfile import TemporaryDirectory
 
 from ncdx.data.writing import write_text
 from ncdx.errors import NcdxError
-from ncdx.reporting.summary import summarise
+from ncdx.reporting.page import page
+from ncdx.studies.summarise import summarise
 from ncdx.sweep.stored import stored_results
 from ncdx.sweep.tracking import Tracker
 
@@ -27,11 +28,9 @@ def main(arguments: Sequence[str]) -> None:
     )
     parsed = parser.parse_intermixed_args(arguments)
     out = output_path(parsed.out)
-    from ncdx.reporting.report import report
-
     with TemporaryDirectory() as scratch:
         results = stored_results(parsed.runs, Path(scratch))
-        write_text(out, report(results, summarise(results), Path(scratch)))
+        write_text(out, page(summarise(results)))
     log.info("Wrote %s", out)
     try:
         for run in {

@@ -56,7 +56,7 @@ def main(arguments: Sequence[str]) -> None:
             if launcher
             else in_turn
         )
-    print_summary(sweep.results, summary, flags.json)
+    print_summary(summary, flags.json)
     log.info("Results: %s", sweep.folder)
     if sweep.link:
         log.info(

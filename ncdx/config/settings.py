@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from ncdx.data.preprocess import Preprocess
 from ncdx.data.sources import Files
@@ -15,10 +15,7 @@ from ncdx.errors import unknown
 from ncdx.interfaces import Component, param
 from ncdx.interfaces.parameters import checked
 from ncdx.registry import registry
-from ncdx.studies.classification.study import Classification
-from ncdx.studies.invariance.study import Invariance
 from ncdx.studies.job import Job
-from ncdx.studies.retrieval.study import Retrieval
 from ncdx.studies.splits import SCHEMES, FitOn
 
 
@@ -28,14 +25,19 @@ class Output(Component):
 
     kind = name = "output"
     dir: str = param("outputs", "each run makes a folder in this one")
-    figures: bool = param(True, "draw the figures")
+    figures: bool | Literal["png", "pdf", "svg"] = param(
+        True, "true for report.html; a format for each figure as a file too"
+    )
     mlflow: bool = param(True, "log to MLflow as well")
     experiment: str = param("ncdx", "the MLflow experiment")
 
 
-PLUGIN_AXES = ("dataset", "metric", "compressor", "linearizer", "tree", "combiner", "classifier")
+PLUGIN_AXES = (
+    *("study", "dataset", "metric", "compressor"),
+    *("linearizer", "tree", "combiner", "classifier"),
+)
 CORE: list[type[Component]] = [
-    *(Classification, Invariance, Retrieval, Files, *SCHEMES, Local, Dask),
+    *(Files, *SCHEMES, Local, Dask),
     *(Preprocess, Distance, CacheSettings, Output),
 ]
 AXES = tuple(dict.fromkeys([*PLUGIN_AXES, *(component.kind for component in CORE)]))

@@ -57,6 +57,9 @@ class Cache:
         self._database: sqlite3.Connection | None = None
         self._lock = threading.Lock()
         self._room = 0
+        self.reused = 0
+        """How many entries it has read that were there before it was opened."""
+        self._own: set[tuple[str, str]] = set()
 
     def heads(self, family: str) -> Iterator[tuple[str, list[Array]]]:
         for key, head in self._run("SELECT key, head FROM entries WHERE family = ?", family):
@@ -71,6 +74,7 @@ class Cache:
         query = "SELECT checksum, body FROM entries WHERE family = ? AND key = ?"
         for checksum, body in self._run(query, family, key):
             if isinstance(body, bytes) and digest(family, key, body) == checksum:
+                self.reused += (family, key) not in self._own
                 return _unpack(body)
         return None
 
@@ -82,6 +86,7 @@ class Cache:
             return
         row = family, name, size, time.time(), digest(family, name, body), head, body
         self._run("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
+        self._own.add((family, name))
         self._room -= size
         if self._room < 0:
             self._evict()

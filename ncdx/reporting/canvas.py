@@ -3,13 +3,16 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 
 from ncdx import pixels
 from ncdx.data.writing import replacing
@@ -18,6 +21,7 @@ from ncdx.interfaces import Array, Signal
 from ncdx.tables import one_line
 
 MOST_LABELS = 60
+_WIDE_FONTS = ("Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic", "Arial Unicode MS")
 
 
 def check_picture_path(path: Path) -> None:
@@ -31,6 +35,9 @@ def figure(path: Path, width: float, height: float) -> Iterator[Figure]:
     style = {
         "text.parse_math": False,
         "font.size": 9,
+        "font.family": ["DejaVu Sans", *_fallback_fonts()],
+        "svg.fonttype": "none",  # names stay text, in whatever script
+        "pdf.fonttype": 42,  # publishers refuse the default, Type 3
         "axes.spines.top": False,
         "axes.spines.right": False,
     }
@@ -41,6 +48,12 @@ def figure(path: Path, width: float, height: float) -> Iterator[Figure]:
         yield drawing
         with replacing(path) as temporary:
             drawing.savefig(temporary)
+
+
+@cache
+def _fallback_fonts() -> list[str]:
+    installed = set(fontManager.get_font_names())
+    return [name for name in _WIDE_FONTS if name in installed]
 
 
 def short(text: str, most: int = 44) -> str:
@@ -63,11 +76,14 @@ def heat_map(
     title: str,
     *,
     cells: Sequence[Sequence[str]] | None = None,
-    colours: str = "Blues",
 ) -> None:
-    """NaN is blank. Small maps get their labels and their `cells` of text."""
+    """NaN is blank, and small maps get their labels.
+
+    With `cells` of text, the values are only their shades, from 0 to 1, and need no scale.
+    """
+    scale: dict[str, Any] = {"cmap": "Blues", "vmin": 0, "vmax": 1} if cells else {}
     labelled = max(values.shape) <= MOST_LABELS
-    cells = cells if max(values.shape) <= 20 else None
+    cells = cells if labelled else None
     names = [[short(label) for label in side] for side in labels]
     margins = [0.07 * max(map(len, side), default=0) if labelled else 0 for side in names]
     wide = (
@@ -82,8 +98,9 @@ def heat_map(
         path, max(5.5, size[0] + margins[0] + 1.6), size[1] + 0.7 * margins[1] + 1.1
     ) as drawing:
         axes = drawing.subplots()
-        image = axes.imshow(np.ma.masked_invalid(values), cmap=colours, aspect="auto")
-        drawing.colorbar(image, ax=axes)
+        image = axes.imshow(np.ma.masked_invalid(values), aspect="auto", **scale)
+        if not scale:
+            drawing.colorbar(image, ax=axes)
         drawing.suptitle(title)
         for axis, side in zip((axes.yaxis, axes.xaxis), names, strict=True):
             axis.set_ticks(range(len(side)) if labelled else [], side if labelled else None)

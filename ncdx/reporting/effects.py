@@ -1,41 +1,71 @@
-"""What each axis of a sweep does to the error rate."""
+"""What each axis of a sweep does to a study's headline."""
 
 from collections.abc import Sequence
 from itertools import product
+from statistics import fmean
 
-import numpy as np
-
+from ncdx.interfaces.parameters import spelt
 from ncdx.tables import Table
 
-from .results import Result
+from .grouping import grouped, method
+from .ranking import Standing
+from .results import Settings
+
+Scored = tuple[Settings, float]
 
 
-def effects(results: Sequence[Result]) -> Table:
+def effects(found: Sequence[Standing]) -> Table:
     """Each option against the axis's first, over the pairs of jobs that differ in nothing else.
 
     A plain mean would mislead whenever the sweep is not a full grid.
     """
-    jobs = [({"tree": "none"} | each.params, each.metrics["error_rate"]) for each in results]
-    rows = []
-    for key in dict.fromkeys(key for params, _ in jobs for key in params):
-        first, *values = dict.fromkeys(params[key] for params, _ in jobs if key in params)
+    contests = [
+        [
+            ({"tree": "none"} | method(jobs[0]), standing.scores[name].value)
+            for name, jobs in standing.contest.methods.items()
+        ]
+        for standing in found
+    ]
+    everyone = [settings for contest in contests for settings, _ in contest]
+    records = []
+    for key in dict.fromkeys(key for settings in everyone for key in settings):
+        first, *values = dict.fromkeys(settings[key] for settings in everyone if key in settings)
+        by_value = [
+            grouped((job for job in contest if key in job[0]), lambda job, key=key: job[0][key])  # type: ignore[misc]
+            for contest in contests
+        ]
         for value in values:
-            before, after = ([job for job in jobs if job[0].get(key) == v] for v in (first, value))
             changes = [
-                new_rate - old_rate
-                for (old, old_rate), (new, new_rate) in product(before, after)
-                if _all_else_equal(old, new, key)
+                change
+                for jobs in by_value
+                for change in _changes(jobs.get(first, []), jobs.get(value, []), key)
             ]
             if changes:
-                spread = f"{min(changes):+.4f} to {max(changes):+.4f}"
-                rows.append(
-                    [key, first, value, f"{np.mean(changes):+.4f}", spread, str(len(changes))]
+                records.append(
+                    {"key": key, "from": spelt(first), "to": spelt(value), "mean": fmean(changes)}
+                    | {"least": min(changes), "most": max(changes), "pairs": len(changes)}
                 )
-    header = ["key", "from", "to", "mean change in error", "range", "pairs of jobs"]
-    return Table("effects", "The effect of each axis, all else equal", header, rows)
+    shown = [
+        {column: record[column] for column in ("key", "from", "to")}
+        | {
+            f"mean change in {found[0].best.headline.title}": f"{record['mean']:+.4f}",
+            "range": f"{record['least']:+.4f} to {record['most']:+.4f}",
+            "pairs of jobs": record["pairs"],
+        }
+        for record in records
+    ]
+    return Table.of("effects", "The effect of each axis, all else equal", shown, records)
 
 
-def _all_else_equal(a: dict[str, str], b: dict[str, str], key: str) -> bool:
+def _changes(before: Sequence[Scored], after: Sequence[Scored], key: str) -> list[float]:
+    return [
+        new_value - old_value
+        for (old, old_value), (new, new_value) in product(before, after)
+        if _all_else_equal(old, new, key)
+    ]
+
+
+def _all_else_equal(a: Settings, b: Settings, key: str) -> bool:
     """A key that only one job has, such as a scan beside `ppm2d`, comes with the change."""
     shared = (name for name in a.keys() & b.keys() if key not in (name, name.partition(".")[0]))
     return all(a[name] == b[name] for name in shared)

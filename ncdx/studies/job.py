@@ -1,17 +1,35 @@
-"""One experiment: its settings, the kind of study that runs it, and what comes out."""
+"""One experiment: its settings, the study that runs it, and what comes out."""
 
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
+
+import numpy as np
 
 from ncdx.data.indexed import IndexedDataset
 from ncdx.data.preprocess import Preprocess
 from ncdx.distance.pipeline import Pipeline
+from ncdx.distance.prepared import PreparedItems
 from ncdx.distance.space import MetricSpace
 from ncdx.engines.runtime import Runtime
+from ncdx.errors import NcdxError
 from ncdx.interfaces import Array, Classifier, Component, Compressor, DataSource
+from ncdx.reporting.figures import Figure
+from ncdx.reporting.ranked import ranked_section
+from ncdx.reporting.ranking import standings
+from ncdx.reporting.results import COSTS, Curve, Result, Settings
+from ncdx.reporting.scores import Headline
+from ncdx.reporting.summary import Section
+from ncdx.tables import Table
 
 from .splits import FitOn, Scheme
+
+ARTIFACT_PAIRS = 4_000_000
+"""Past this, a job stores no distance matrix, and draws nothing that needs one."""
+Files = dict[str, str | dict[str, Array]]
+"""For a job's folder, by name: text, or the arrays of an .npz."""
 
 
 @dataclass(frozen=True)
@@ -28,44 +46,109 @@ class Job:
     def with_compressor(self, compressor: Compressor) -> "Job":
         return replace(self, pipeline=replace(self.pipeline, compressor=compressor))
 
+    def space(self, indexed: IndexedDataset, runtime: Runtime) -> MetricSpace:
+        """The items under this job's distance, whichever metric that is."""
+        return MetricSpace(PreparedItems(self.pipeline, indexed.data, runtime))
+
 
 @dataclass
 class Outcome:
-    space: MetricSpace
+    """What a study found. It is plain data, which goes into the job's `Result` and folder."""
+
     metrics: dict[str, float]
-    columns: dict[str, list[Any]]
-    """One entry for each item that was tested, in content order."""
-    tested: Array
-    """Those items' numbers."""
-    nearest: Array | None = None
-    """The number of each one's nearest training item."""
-    matrix: Array | None = None
-    """The distances that were used, if they are few enough to keep."""
-    matrix_items: tuple[Array, Array] | None = None
-    """The numbers of its rows and columns, unless it is all items by all."""
-    confusion: Array | None = None
-    settled: dict[str, Any] = field(default_factory=dict)
-    """Settings that were not the same in every fold."""
-    curves: dict[str, dict[str, list[float]]] = field(default_factory=dict)
+    columns: dict[str, list[Any]] = field(default_factory=dict)
+    """A row for each item that was tested. For paired tests, they must be in `indexed.order`."""
+    listing: Array | None = None
+    """The order in which the rows go into the CSV file, if it is another."""
+    curves: dict[str, Curve] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
+    """Anything else that JSON can hold."""
     notices: list[str] = field(default_factory=list)
-
-
-ARTIFACT_PAIRS = 4_000_000
-"""Past this, a job stores no distance matrix, and draws nothing that needs one."""
+    settled: Settings = field(default_factory=dict)
+    """What settings such as `auto` turned out to be."""
+    split_digest: str = ""
+    files: Files = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Study(Component, ABC):
-    kind = "study"
-    default_dataset: ClassVar[str] = "textures"
+    """A question put to the distances. Only `headline` and `run` are required.
 
-    @abstractmethod
+    The class methods get stored results alone, since `compare` and `report` have no data.
+    """
+
+    kind = "study"
+    headline: ClassVar[Headline | None] = None
+    """The metric that ranks jobs, and that a search optimises. Without one, define `summarise`."""
+    default_dataset: ClassVar[str] = "textures"
+    rows_file: ClassVar[str] = "per_item.csv"
+    internal_columns: ClassVar[tuple[str, ...]] = ("unit",)
+    """Kept in the result, and left out of `rows_file`."""
+
     def plan(self, job: Job, indexed: IndexedDataset) -> Job:
         """The job with its defaults filled in and its unused axes dropped. Raises on bad input."""
+        pipeline = job.pipeline.resolved(indexed.data.kind)
+        return Job(self, job.source, job.preprocess, pipeline, seed=job.seed)
 
-    @abstractmethod
     def pairs(self, job: Job, indexed: IndexedDataset) -> int:
         """About how many pairs it compresses."""
+        return len(indexed.data) * (len(indexed.data) - 1) // 2
 
     @abstractmethod
     def run(self, job: Job, indexed: IndexedDataset, runtime: Runtime) -> Outcome: ...
+
+    def check(self, outcome: Outcome) -> None:
+        """Refuse what could be stored, but then not summarised."""
+        headline = self.ranked_by(outcome.metrics)
+        if headline and not math.isfinite(outcome.metrics.get(headline.metric, math.nan)):
+            raise NcdxError(f"study={self.name} gave no number for {headline.metric}")
+        if headline and headline.per_item not in (None, *outcome.columns):
+            raise NcdxError(f"study={self.name} gave no column {headline.per_item}")
+        if len({len(column) for column in outcome.columns.values()}) > 1:
+            raise NcdxError(f"study={self.name} gave columns of different lengths")
+
+    def figure_files(self, job: Job, indexed: IndexedDataset, outcome: Outcome) -> Files:
+        """What figures will need of the data, such as thumbnails. Asked only if they are wanted."""
+        return {}
+
+    @classmethod
+    def ranked_by(cls, metrics: Mapping[str, float]) -> Headline | None:
+        """The headline of a job with these metrics. Override it if that depends on the data."""
+        return cls.headline
+
+    @classmethod
+    def summarise(cls, results: Sequence[Result]) -> Section:
+        """Tables, tests and figures over finished jobs. By default, a ranking by the headline."""
+        assert cls.headline
+        own = {cls.headline.metric + end for end in ("", "_low", "_high")} | set(COSTS)
+        keys = (key for result in results for key in result.metrics if key not in own)
+        extras = {key: key.replace("_", " ") for key in keys}
+        found = standings(results, cls.headline)
+        return ranked_section(found, cls.name, cls.name.capitalize(), extras)
+
+    @classmethod
+    def job_figures(cls, result: Result) -> Sequence[Figure | Table]:
+        """What the report shows of one job."""
+        return []
+
+    @classmethod
+    def brief(cls, result: Result) -> dict[str, Any]:
+        """The job's main values, for --json."""
+        return {cls.headline.metric: result.metrics[cls.headline.metric]} if cls.headline else {}
+
+
+def settled_by(space: MetricSpace) -> Settings:
+    """The compressor's settings as they were used, in place of `auto`."""
+    used = space.compressor.params() if space.pipeline.compressor else {}
+    return {f"compressor.{key}": value for key, value in used.items()}
+
+
+def matrix_file(
+    indexed: IndexedDataset, matrix: Array | None, items: tuple[Array, Array] | None = None
+) -> Files:
+    """`items` are the numbers of its rows and columns, unless it is all items by all."""
+    if matrix is None or matrix.size > ARTIFACT_PAIRS:
+        return {}
+    names = np.array(indexed.data.names)
+    rows, columns = (names[numbers] for numbers in items) if items else (names, names)
+    return {"distances.npz": {"distances": matrix, "rows": rows, "columns": columns}}

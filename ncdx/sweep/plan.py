@@ -13,12 +13,12 @@ from ncdx.distance.space import MetricSpace
 from ncdx.engines.runtime import Runtime
 from ncdx.errors import Incompatible
 from ncdx.interfaces import Component, Dataset
+from ncdx.reporting.names import job_names
 from ncdx.studies.job import Job
 
-from .keys import flat_params
+from .keys import job_settings
 
 log = logging.getLogger(__name__)
-_ALWAYS_NAMED = ("compressor", "linearizer", "tree", "classifier")
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,8 @@ def plan(requests: Sequence[Request]) -> list[Planned]:
             job, Planned("", replace(request.settings, job=job), datasets[key], skipped)
         )
     names = job_names(
-        [flat_params(job) for job in planned],
-        [flat_params(job, changed_only=True) for job in planned],
+        [job_settings(job) for job in planned],
+        [job_settings(job, changed_only=True) for job in planned],
     )
     return [replace(each, name=name) for each, name in zip(planned.values(), names, strict=True)]
 
@@ -68,26 +68,3 @@ def _check_longest(job: Job, data: Dataset) -> None:
     # In a holdout it may never meet its equal, so that is checked as the job runs.
     if job.pipeline.compressor and not job.pipeline.tree and (not job.cv or job.cv.crossed):
         MetricSpace(prepared).check()
-
-
-def job_names(params: Sequence[dict[str, str]], changed: Sequence[dict[str, str]]) -> list[str]:
-    """Names that say what differs: each method's parts, then any other setting that varies."""
-
-    def varies(key: str, own: dict[str, str]) -> bool:
-        axis = key.partition(".")[0]
-        peers = [each for each in params if key == axis or each.get(axis) == own.get(axis)]
-        return len({each[key] for each in peers if key in each}) > 1
-
-    names = []
-    for own, unusual in zip(params, changed, strict=True):
-        parts = [own[axis] for axis in _ALWAYS_NAMED if axis in own]
-        if "metric" in own and "compressor" not in own:
-            parts.insert(0, own["metric"])
-        for key, value in own.items():
-            if key not in (*_ALWAYS_NAMED, "metric") and varies(key, own):
-                if key in ("combiner", "dataset", "study", "cv"):
-                    parts.append(value)
-                elif key in unusual or "." not in key:
-                    parts.append(f"{key.rpartition('.')[2]}={value}")
-        names.append(" ".join(parts))
-    return sources.unique_names(names)

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
-from ncdx.data.writing import write_text
 from ncdx.errors import NcdxError
-from ncdx.reporting.results import Result
-from ncdx.reporting.summary import Summary, summarise
+from ncdx.reporting.files import write_summary
+from ncdx.reporting.results import Origin, Result
+from ncdx.reporting.summary import Summary
+from ncdx.studies.summarise import summarise
 
 from .execute import execute
 from .plan import Planned
@@ -47,15 +48,17 @@ class Sweep:
         if self.tracker and len(jobs) > 1:
             parent = self.tracker.start_sweep(self._experiment, self.name, self.command)
 
+        origin = Origin(folder.name, self.command, time.time())
+
         def run_job(number: int) -> Result:
             slug = re.sub(r"[^A-Za-z0-9_.]+", "-", jobs[number].name)[:80]
-            return execute(jobs[number], folder / f"{number + 1}-{slug}")
+            return execute(jobs[number], folder / f"{number + 1}-{slug}", origin)
 
         try:
             for result in launch(len(jobs), folder, run_job):
                 self._record(result, parent)
             summary = summarise(self.results)
-            files = self._write(summary)
+            files = write_summary(summary, folder, self.output.figures)
         except BaseException:
             if parent:
                 self._track(lambda tracker: tracker.end_sweep(parent, "stopped", {}, [], []))
@@ -91,21 +94,6 @@ class Sweep:
                 action(self.tracker)
         except NcdxError as error:
             self.tracker, self.tracking_error = None, f"{error}; the results are in {self.folder}"
-
-    def _write(self, summary: Summary) -> list[Path]:
-        for name in dict.fromkeys(table.name for table in summary.tables):
-            write_text(
-                self.folder / f"{name}.csv",
-                "".join(table.csv() for table in summary.tables if table.name == name),
-            )
-        if self.output.figures:
-            from ncdx.reporting.overview import draw_overview
-            from ncdx.studies.classification.figures import draw_intensities
-
-            draw_overview(self.results, summary, self.folder)
-            if self.jobs[0].job.cv and self.jobs[0].indexed.data.items[0].ndim > 1:
-                draw_intensities(self.folder / "intensities.png", self.jobs[0].indexed)
-        return sorted(file for file in self.folder.iterdir() if file.suffix in (".csv", ".png"))
 
 
 def _new_folder(parent: Path) -> Path:

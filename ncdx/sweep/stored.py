@@ -2,15 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from ncdx.data.files import natural
-from ncdx.data.sources import existing, unique_names
+from ncdx.data.sources import existing
 from ncdx.errors import NcdxError
 from ncdx.reporting.results import FILE, Result
 
-from .plan import job_names
 from .tracking import Tracker
 
 
@@ -36,9 +34,4 @@ def stored_results(references: Sequence[str], scratch: Path) -> list[Result]:
         if not any(result.status == "ok" for result in results):
             raise NcdxError(f"{reference}: no finished job is stored there")
         found |= {(result.started, result.command): result for result in results}
-    results = list(found.values())
-    names = [result.name for result in results]
-    if unique_names(names) != names:  # they come from different sweeps
-        params = [result.params for result in results]
-        names = job_names(params, params)
-    return [replace(result, name=name) for result, name in zip(results, names, strict=True)]
+    return list(found.values())

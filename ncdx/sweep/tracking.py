@@ -15,7 +15,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from ncdx.digests import digest
 from ncdx.errors import NcdxError, describe, unknown
-from ncdx.reporting.results import FILE, Result
+from ncdx.reporting.results import Result
 from ncdx.tables import Table
 
 UI_PORT = 5000
@@ -212,7 +212,7 @@ class Tracker:
     def _download(self, run: str, scratch: Path) -> Result:
         (scratch / run).mkdir(exist_ok=True)
         for artifact in self._client.list_artifacts(run):
-            if artifact.path == FILE or artifact.path.endswith((".png", ".csv")):
+            if artifact.path != "distances.npz":
                 self._client.download_artifacts(run, artifact.path, str(scratch / run))
         return Result.load(scratch / run)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ncdx import hookimpl
 from ncdx.interfaces import Component
+from ncdx.studies.built_in import STUDIES
 
 from .classifiers import chance, histogram, knn, mdl, pixels, svm
 from .combiners import concat, interleave
@@ -75,3 +76,8 @@ def ncdx_transforms() -> Components:
 @hookimpl
 def ncdx_metrics() -> Components:
     return [ncd.Ncd, raw_pixels.RawPixels, hog.Hog]
+
+
+@hookimpl
+def ncdx_studies() -> Components:
+    return STUDIES

@@ -5,6 +5,7 @@ from pathlib import Path
 from string import Template
 
 from ncdx.errors import NcdxError
+from ncdx.hookspecs import hook_name
 from ncdx.registry import registry
 
 _TEMPLATES = Path(__file__).parent
@@ -23,6 +24,7 @@ def scaffold(name: str, kind: str, parent: Path) -> Path:
     values = {
         "name": name,
         "kind": kind,
+        "hook": hook_name(kind),
         "module": module,
         "Class": "".join(map(str.capitalize, [*words, kind])),
     }

@@ -1,118 +1,150 @@
-"""The figures of one job, and of its data."""
+"""What the report shows of one job's predictions."""
 
-from pathlib import Path
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from ncdx import pixels
+from ncdx.data.files import natural
 from ncdx.data.indexed import IndexedDataset
-from ncdx.reporting.canvas import figure, heat_map, short
-from ncdx.reporting.sheets import contact_sheet
-from ncdx.reporting.trees import draw_subtree, draw_tree
-from ncdx.studies.job import Job, Outcome
+from ncdx.reporting import thumbnails
+from ncdx.reporting.figures import Chart, Figure, Gallery, Grid, Picture, Series, Thumbnail
+from ncdx.reporting.grouping import grouped
+from ncdx.reporting.results import Result
+from ncdx.studies.job import Files, Outcome
+from ncdx.tables import Table
 
-_MISTAKES = 12
+from .scoring import Evaluation
+
+_MOST_PICTURED = 100
+_MOST_CLASSES = 100
+_MOST_POINTS = 2000
 
 
-def draw_job(job: Job, indexed: IndexedDataset, outcome: Outcome, folder: Path) -> None:
-    if outcome.confusion is not None:
-        counts, classes = outcome.confusion, indexed.classes
-        cells = (
-            [[str(count or "") for count in row] for row in counts] if len(classes) <= 20 else None
+@dataclass(frozen=True)
+class Prediction:
+    item: str
+    label: str
+    predicted: str
+
+
+def details(indexed: IndexedDataset, found: Evaluation) -> dict[str, Any]:
+    """The mistakes to picture, as a row and two item numbers; and where each nearest item is."""
+    rows = [
+        row for row, each in enumerate(_predictions(found.columns)) if each.label != each.predicted
+    ]
+    # An item that is wrong in several repeats is pictured once.
+    firsts = np.array(rows, int)[np.unique(found.tested[rows], return_index=True)[1]]
+    spread = np.linspace(0, len(firsts) - 1, min(len(firsts), _MOST_PICTURED)).round().astype(int)
+    beside = found.nearest_of_predicted
+    pictured = [
+        [row, int(found.tested[row]), -1 if beside is None else int(beside[row])]
+        for row in firsts[spread].tolist()
+    ]
+    return {"pictured": pictured} | _nearest_places(indexed, found)
+
+
+def files(indexed: IndexedDataset, outcome: Outcome) -> Files:
+    numbers = [item for _, *pair in outcome.details["pictured"] for item in pair if item >= 0]
+    return {thumbnails.FILE: thumbnails.thumbnails_text(indexed.data, numbers)} if numbers else {}
+
+
+def of_job(result: Result) -> list[Figure | Table]:
+    predictions = _predictions(result.columns)
+    repeats = max(result.columns.get("repeat", [0])) + 1
+    summed = f" Counts are summed over {repeats} repeats." if repeats > 1 else ""
+    return [
+        *_confusion(predictions, summed),
+        *_nearest_neighbours(result),
+        *_confusions(predictions),
+        *_mistakes(result, predictions),
+    ]
+
+
+def _predictions(columns: dict[str, list[Any]]) -> list[Prediction]:
+    names = (map(str, columns[key]) for key in ("item", "label", "predicted"))
+    return [Prediction(*row) for row in zip(*names, strict=True)]
+
+
+def _confusion(predictions: list[Prediction], summed: str) -> list[Figure]:
+    pairs = Counter((each.label, each.predicted) for each in predictions)
+    classes = sorted(
+        {name for pair in pairs for name in pair}, key=lambda name: (natural(name), name)
+    )
+    if len(classes) > _MOST_CLASSES:
+        return []
+    counts = np.array([[pairs.get((label, guess), 0) for guess in classes] for label in classes])
+    cells = [[str(count) if count else "" for count in row] for row in counts.tolist()]
+    shades = counts / np.maximum(1, counts.sum(axis=1, keepdims=True))
+    note = f"A row for each label, and a column for each prediction.{summed}"
+    return [Grid("confusion", "Confusion matrix", classes, classes, cells, shades, note=note)]
+
+
+def _confusions(predictions: list[Prediction]) -> list[Table]:
+    wrong = (each for each in predictions if each.label != each.predicted)
+    pairs = grouped(wrong, lambda each: (each.label, each.predicted))
+    rows = []
+    for pair in sorted(pairs, key=lambda pair: (-len(pairs[pair]), *map(natural, pair))):
+        often = Counter(each.item for each in pairs[pair])
+        items = (
+            f"{item} ({often[item]} times)" if often[item] > 1 else item
+            for item in sorted(often, key=natural)
         )
-        heat_map(
-            folder / "confusion.png",
-            counts,
-            (classes, classes),
-            "Label (rows) against prediction",
-            cells=cells,
-        )
-    if outcome.nearest is not None:
-        _nearest_neighbours(folder / "nearest_neighbours.png", indexed, outcome)
-        if indexed.data.items[0].ndim > 1:
-            _mistakes(folder / "mistakes.png", indexed, outcome)
-    if job.pipeline.tree and job.classifier:
-        first, masks = indexed.order[0], indexed.data.masks
-        image = pixels.to_grey(outcome.space.prepared.items[first])
-        tree = job.pipeline.tree.build(image)
-        draw_tree(folder / "tree.png", image, tree, short(indexed.data.names[first]))
-        if masks and job.pipeline.tree.substring:
-            draw_subtree(folder / "subtree.png", image, masks[first], tree)
+        rows.append([*pair, str(len(pairs[pair])), ", ".join(items)])
+    header = ["label", "taken for", "count", "items"]
+    return [Table("confusions", "Every confusion", header, rows)] if rows else []
 
 
-def _nearest_neighbours(path: Path, indexed: IndexedDataset, outcome: Outcome) -> None:
-    """Lan and Harvey, Fig. 9 and 12."""
-    assert outcome.nearest is not None
-    labels = indexed.labels
-    sides = outcome.matrix_items or (np.arange(len(labels)),) * 2
-    places, borders = [], []
-    for members, wanted in zip(sides, (outcome.tested, outcome.nearest), strict=True):
+def _mistakes(result: Result, predictions: list[Prediction]) -> list[Figure]:
+    title, drawn = "Misclassified images", result.folder / "mistakes.png"
+    if "pictured" not in result.details:  # format 1 kept the picture itself
+        return [Picture("mistakes", title, drawn.read_bytes())] if drawn.is_file() else []
+    pictures, sets = thumbnails.stored_thumbnails(result.folder), []
+    for row, item, beside in result.details["pictured"] if pictures else ():
+        mistake = predictions[row]
+        sets.append([Thumbnail(pictures[item], [f"is {mistake.label}", mistake.item])])
+        if beside >= 0:
+            nearest = result.columns["nearest_of_predicted"][row]
+            sets[-1].append(
+                Thumbnail(pictures[beside], [f"taken for {mistake.predicted}", nearest])
+            )
+        else:
+            sets[-1] = [Thumbnail(pictures[item], [f"taken for {mistake.predicted}", mistake.item])]
+    count = len({each.item for each in predictions if each.label != each.predicted})
+    note = f"All {count}" if len(sets) >= count else f"{len(sets)} of {count}"
+    if any(len(each) > 1 for each in sets):
+        note += ", each beside its nearest training image of the predicted class"
+    return [Gallery("mistakes", title, sets, note=f"{note}.")] if sets else []
+
+
+def _nearest_places(indexed: IndexedDataset, found: Evaluation) -> dict[str, Any]:
+    """Of the first repeat's test items and their nearest, when each side is sorted by class."""
+    if found.nearest is None:
+        return {}
+    rows = np.flatnonzero(np.array(found.columns["repeat"]) == 0)[:_MOST_POINTS]
+    tested, nearest, labels = found.tested[rows], found.nearest[rows], indexed.labels
+    places = []
+    sides = found.matrix_items or (np.arange(len(labels)),) * 2
+    for members, wanted in zip(sides, (tested, nearest), strict=True):
         place = np.zeros(len(labels), int)
         place[members[np.argsort(labels[members], kind="stable")]] = np.arange(len(members))
-        places.append(place[wanted])
-        borders.append(np.cumsum(np.bincount(labels[members]))[:-1] - 0.5)
-    right = labels[outcome.tested] == labels[outcome.nearest]
-    with figure(path, 5.5, 5.5) as drawing:
-        axes = drawing.subplots()
-        for chosen, label in ((right, "same class"), (~right, "another class")):
-            axes.plot(places[0][chosen], places[1][chosen], ".", markersize=4, label=label)
-        if len(borders[0]) < 20:
-            axes.vlines(borders[0], 0, len(sides[1]), "0.8", linewidth=0.5)
-            axes.hlines(borders[1], 0, len(sides[0]), "0.8", linewidth=0.5)
-        axes.set(xlabel="test item, class by class", ylabel="its nearest training item")
-        drawing.legend(loc="outside upper center", ncols=2, frameon=False)
+        places.append(place[wanted].tolist())
+    return {"nearest": [*places, (labels[tested] == labels[nearest]).astype(int).tolist()]}
 
 
-def _mistakes(path: Path, indexed: IndexedDataset, outcome: Outcome) -> None:
-    assert outcome.nearest is not None
-    data, columns = indexed.data, outcome.columns
-    wrong = [at for at, label in enumerate(columns["label"]) if label != columns["predicted"][at]]
-    entries = []
-    for at in wrong[:_MISTAKES]:
-        item, nearest = outcome.tested[at], outcome.nearest[at]
-        entries.append(
-            (data.items[item], data.names[item], f"taken for {columns['predicted'][at]}")
+def _nearest_neighbours(result: Result) -> list[Figure]:
+    """Lan and Harvey, Fig. 9 and 12."""
+    if "nearest" not in result.details:
+        return []
+    tested, nearest, same = np.array(result.details["nearest"], int)
+    series = [
+        Series(name, tested[same == wanted], nearest[same == wanted])
+        for name, wanted in (("same class", 1), ("another class", 0))
+    ]
+    labels = "test item, class by class", "its nearest training item"
+    return [
+        Chart(
+            "nearest_neighbours", "Nearest neighbours", *labels, series, joined=False, of_jobs=False
         )
-        entries.append((data.items[nearest], data.names[nearest], "← its nearest"))
-    if entries:
-        rows = [entries[start : start + 6] for start in range(0, len(entries), 6)]
-        contact_sheet(
-            path,
-            rows,
-            f"{len(entries) // 2} of {len(wrong)} mistakes, each beside its nearest training image",
-        )
-
-
-def draw_intensities(path: Path, indexed: IndexedDataset) -> None:
-    """Lan and Harvey, Fig. 3: whether intensity alone could tell the classes apart."""
-    with figure(path, 11, 4.2) as drawing:
-        scatter, histograms = drawing.subplots(1, 2)
-        top = max(255, *(int(item.max()) for item in indexed.data.items[:2000])) + 1
-        edges = np.linspace(0, top, 33)
-        for number, label in enumerate(indexed.classes[:12]):
-            images = [
-                indexed.data.items[at] for at in np.flatnonzero(indexed.labels == number)[:200]
-            ]
-            style = {"color": f"C{number}", "marker": ".x"[number // 10], "linestyle": ""}
-            scatter.plot(
-                [each.mean() for each in images],
-                [each.std() for each in images],
-                label=f" {short(label, 24)}",
-                **style,
-            )
-            shares = np.array(
-                [
-                    np.bincount(each.ravel().astype(int) * 32 // top, minlength=32)[:32] / each.size
-                    for each in images
-                ]
-            )
-            mean = shares.mean(axis=0)
-            error = shares.std(axis=0) / np.sqrt(len(images))
-            centres = (edges[1:] + edges[:-1]) / 2
-            histograms.plot(centres, mean, color=f"C{number}", linewidth=1)
-            histograms.fill_between(
-                centres, mean - error, mean + error, color=f"C{number}", alpha=0.2
-            )
-        scatter.set(xlabel="mean intensity", ylabel="standard deviation")
-        histograms.set(xlabel="intensity", ylabel="mean share of pixels, ± one standard error")
-        drawing.legend(loc="outside right upper", frameon=False)
+    ]

@@ -1,51 +1,67 @@
-"""A clustering, as a dendrogram and as a heat map in the same order."""
+"""A clustering as a dendrogram, as a heat map in the same order, and as a map of two dimensions."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from matplotlib.collections import LineCollection
 
 from ncdx.interfaces import Array
-from ncdx.reporting.canvas import figure, heat_map, short
+from ncdx.reporting.figures import Branching, Chart, Figure, Series
 
 from .dendrogram import Dendrogram
 
-_MOST_NAMES = 300
+_MOST_COLOURS = 40
+_MOST_POINTS = 3000
 
 
-def draw_dendrogram(path: Path, tree: Dendrogram, names: Sequence[str]) -> None:
-    count = len(tree.parent)
-    leaves = {node: item for node, item in enumerate(tree.item) if item is not None}
-    x, low, high = np.zeros(count), np.full(count, np.inf), np.full(count, -np.inf)
-    low[list(leaves)] = high[list(leaves)] = np.arange(len(leaves))
-    for node in range(1, count):
-        x[node] = x[tree.parent[node]] + tree.length[node]
+def branching(tree: Dendrogram, names: Sequence[str]) -> Figure:
+    """`names` are by item number."""
+    count, is_leaf = len(tree.parent), np.array([item is not None for item in tree.item])
+    low, high = np.full(count, np.inf), np.full(count, -np.inf)
+    low[is_leaf] = high[is_leaf] = np.arange(is_leaf.sum())
     for node in range(count - 1, 0, -1):
         above, middle = tree.parent[node], (low[node] + high[node]) / 2
         low[above], high[above] = min(low[above], middle), max(high[above], middle)
-    y = (low + high) / 2
-    elbows = [
-        [(x[above], y[above]), (x[above], y[node]), (x[node], y[node])]
-        for node, above in enumerate(tree.parent)
-    ]
-    named = len(leaves) <= _MOST_NAMES
-    with figure(path, 9, 1 + 0.17 * len(leaves) if named else 14) as drawing:
-        axes = drawing.subplots()
-        axes.add_collection(LineCollection(elbows, colors="0.2", linewidths=1 if named else 0.3))
-        for node, item in leaves.items() if named else ():
-            axes.text(x[node], y[node], f" {short(names[item])}", va="center")
-        axes.set(
-            xlim=(-0.01 * x.max(), x.max() or 1),
-            ylim=(len(leaves), -1),
-            yticks=[],
-            xlabel="distance from the root",
-        )
-        axes.spines.left.set_visible(False)
+    places = np.column_stack([tree.depths(), (low + high) / 2])
+    leaves = [names[item] for item in tree.leaves]
+    return Branching("dendrogram", "The tree", places, tree.parent, leaves)
+
+
+def coordinates(distances: Array) -> Array:
+    """Two for each item, by classical multidimensional scaling."""
+    from scipy.linalg import eigh
+
+    squares, count = distances**2, len(distances)
+    products = (squares.mean(axis=0) + squares.mean(axis=1)[:, None] - squares - squares.mean()) / 2
+    values, vectors = eigh(products, subset_by_index=(count - 2, count - 1), overwrite_a=True)
+    points = vectors[:, ::-1] * np.sqrt(np.maximum(0, values[::-1]))
+    # An axis could point either way, so its furthest point is put on the positive side.
+    signed: Array = points * np.sign(points[abs(points).argmax(axis=0), [0, 1]])
+    return signed
+
+
+def item_map(points: Array, groups: Sequence[str], grouped_by: str) -> Figure:
+    points, named = points[:_MOST_POINTS], np.array(groups[:_MOST_POINTS])
+    names, sizes = np.unique(named, return_counts=True)
+    largest = names[np.sort(np.argsort(-sizes, kind="stable")[:_MOST_COLOURS])]
+    series = [Series(name, *points[named == name].T) for name in largest.tolist()]
+    if len(names) > len(largest):
+        series.append(Series("all others", *points[~np.isin(named, largest)].T))
+    return Chart(
+        f"map_by_{grouped_by}",
+        f"The items in two dimensions, by {grouped_by}",
+        "first coordinate",
+        "second coordinate",
+        series,
+        joined=False,
+        of_jobs=False,
+        note="Classical multidimensional scaling of the distances.",
+    )
 
 
 def draw_heat_map(path: Path, tree: Dendrogram, matrix: Array, names: Sequence[str]) -> None:
-    order = [item for item in tree.item if item is not None]
-    arranged, labels = matrix[np.ix_(order, order)], [names[item] for item in order]
+    from ncdx.reporting.canvas import heat_map
+
+    arranged, labels = matrix[np.ix_(tree.leaves, tree.leaves)], [names[at] for at in tree.leaves]
     np.fill_diagonal(arranged, np.nan)  # its zeros would take up the whole scale
-    heat_map(path, arranged, (labels, labels), "NCD, in the order of the tree", colours="viridis")
+    heat_map(path, arranged, (labels, labels), "Distances, in the order of the tree")

@@ -1,7 +1,8 @@
 """The distance from each image to its transformed copy (Mortensen et al.)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,8 +14,12 @@ from ncdx.engines.runtime import Runtime
 from ncdx.errors import NcdxError
 from ncdx.interfaces import Array, Signal, Transform, param
 from ncdx.registry import create_short
+from ncdx.reporting.results import Result
+from ncdx.reporting.summary import Section
 from ncdx.statistics.means import mean_interval, rank_correlation
-from ncdx.studies.job import Job, Outcome, Study
+from ncdx.studies.job import Job, Outcome, Study, settled_by
+
+from .summary import section
 
 _PAPER = (
     "original",
@@ -49,7 +54,7 @@ class Invariance(Study):
         for transform in self._all_transforms():
             for image in extremes:
                 _transformed(transform, image, job.seed)
-        return Job(self, job.source, job.preprocess, job.pipeline.resolved("image"), seed=job.seed)
+        return super().plan(job, indexed)
 
     def pairs(self, job: Job, indexed: IndexedDataset) -> int:
         return len(indexed.data) * len(self._all_transforms())
@@ -63,7 +68,15 @@ class Invariance(Study):
         data = indexed.data.take(order.tolist())
         images = data.items
         prepared, numbers = PreparedItems(job.pipeline, data, runtime), np.arange(len(images))
-        outcome = Outcome(MetricSpace(prepared), {}, {"item": data.names}, order)
+        compressor = job.pipeline.compressor
+        takes_images = bool(compressor and compressor.dimensions == 2)
+        outcome = Outcome(
+            {},
+            {"item": data.names},
+            np.argsort(order),
+            details={"takes_strings": not takes_images},
+            settled=settled_by(MetricSpace(prepared)),
+        )
 
         def measure(transform: Transform) -> Array | None:
             copies = [_transformed(transform, image, job.seed) for image in images]
@@ -71,12 +84,7 @@ class Invariance(Study):
             uneven = any(
                 len(copy) != len(image) for copy, image in zip(copies, images, strict=True)
             )
-            if (
-                uneven
-                and self.unequal_heights == "blank"
-                and job.pipeline.compressor
-                and job.pipeline.compressor.dimensions == 2
-            ):
+            if uneven and self.unequal_heights == "blank" and takes_images:
                 return None
             return MetricSpace(prepared.extended(replace(data, items=copies))).matched(
                 numbers, len(images) + numbers
@@ -102,6 +110,15 @@ class Invariance(Study):
                     {key: value for key, value in measured.items() if value is not None},
                 )
         return outcome
+
+    @classmethod
+    def summarise(cls, results: Sequence[Result]) -> Section:
+        return section(results)
+
+    @classmethod
+    def brief(cls, result: Result) -> dict[str, Any]:
+        transforms = result.settings["study.transforms"]
+        return {"mean_ncd": {name: result.metrics.get(f"mean_ncd.{name}") for name in transforms}}
 
     def _all_transforms(self) -> list[Transform]:
         named = [create_short("transform", name) for name in self.transforms]

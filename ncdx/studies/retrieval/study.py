@@ -1,17 +1,25 @@
 """How well a query's nearest items share its label."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ncdx.data.indexed import IndexedDataset
-from ncdx.distance.prepared import PreparedItems
-from ncdx.distance.space import MetricSpace
+from ncdx.digests import digest
 from ncdx.engines.runtime import Runtime
-from ncdx.errors import NcdxError
+from ncdx.errors import Incompatible, NcdxError
 from ncdx.interfaces import Array, param
+from ncdx.reporting.ranked import curve_chart, ranked_section
+from ncdx.reporting.ranking import standings
+from ncdx.reporting.results import Result
+from ncdx.reporting.scores import Headline
+from ncdx.reporting.summary import Section
 from ncdx.statistics.error_rates import rate
-from ncdx.studies.job import ARTIFACT_PAIRS, Job, Outcome, Study
+from ncdx.studies.job import Job, Outcome, Study, matrix_file, settled_by
+
+_MAP = Headline("map", "mAP", per_item="average_precision")
+_TENTHS = np.arange(11)
 
 
 @dataclass(frozen=True)
@@ -19,6 +27,7 @@ class Retrieval(Study):
     """Precision at k and mean average precision. Each item queries all outside its own group."""
 
     name = "retrieval"
+    headline = _MAP
     k: tuple[int, ...] = param((1, 5, 10), "the depths at which to take precision", 1)
 
     def plan(self, job: Job, indexed: IndexedDataset) -> Job:
@@ -27,50 +36,48 @@ class Retrieval(Study):
             raise NcdxError("no class has two distinct items, so there is nothing to retrieve")
         others = len(indexed.data) - np.bincount(indexed.units).max()
         if max(self.k, default=0) > others:
-            raise NcdxError(f"study.k is {max(self.k)}, but a query has only {others} other items")
-        pipeline = job.pipeline.resolved(indexed.data.kind)
-        return Job(self, job.source, job.preprocess, pipeline, seed=job.seed)
-
-    def pairs(self, job: Job, indexed: IndexedDataset) -> int:
-        return len(indexed.data) * (len(indexed.data) - 1) // 2
+            raise Incompatible(f"study.k is {max(self.k)}, but a query has only {others} others")
+        return super().plan(job, indexed)
 
     def run(self, job: Job, indexed: IndexedDataset, runtime: Runtime) -> Outcome:
-        data = indexed.data
-        order = indexed.order
-        labels = indexed.labels
-        units = indexed.units
-        space = MetricSpace(PreparedItems(job.pipeline, data, runtime))
-        matrix, queries = space.matrix(), _queries(indexed)
-        scores = []
-        for query in queries:
-            others = order[units[order] != units[query]]
-            relevant = (
-                labels[others[np.argsort(matrix[query, others], kind="stable")]] == labels[query]
-            )
-            ranks = 1 + np.flatnonzero(relevant)
-            average = np.mean(np.arange(1, len(ranks) + 1) / ranks)
-            scores.append([average, *(relevant[:k].mean() for k in self.k)])
-        by_name = dict(
-            zip(
-                ["average_precision", *(f"precision_at_{k}" for k in self.k)],
-                np.transpose(scores),
-                strict=True,
-            )
-        )
-        overall = rate(by_name["average_precision"], units[queries])
-        metrics = {"map": overall.value, "map_low": overall.low, "map_high": overall.high}
-        metrics |= {name: float(values.mean()) for name, values in list(by_name.items())[1:]}
-        columns = {
-            "item": [data.names[at] for at in queries],
-            **{name: list(map(float, values)) for name, values in by_name.items()},
+        space, queries = job.space(indexed, runtime), _queries(indexed)
+        matrix, units = space.matrix(), indexed.units[queries]
+        ranks = [_ranks_of_relevant(indexed, query, matrix[query]) for query in queries]
+        precisions = [np.arange(1, len(each) + 1) / each for each in ranks]
+        averages = np.array([each.mean() for each in precisions])
+        at_depths = {
+            f"precision_at_{k}": [float(np.sum(each <= k) / k) for each in ranks] for k in self.k
         }
+        overall = rate(averages, units)
+        metrics = {"map": overall.value, "map_low": overall.low, "map_high": overall.high}
+        columns = {
+            "item": [indexed.data.names[at] for at in queries],
+            "average_precision": averages.tolist(),
+            **at_depths,
+            "unit": units.tolist(),
+        }
+        curve = np.mean([_interpolated(each) for each in precisions], axis=0)
         return Outcome(
-            space,
-            metrics,
+            metrics | {name: float(np.mean(values)) for name, values in at_depths.items()},
             columns,
-            queries,
-            matrix=matrix if matrix.size <= ARTIFACT_PAIRS else None,
+            np.argsort(queries),
+            {"precision_recall": {"x": (_TENTHS / 10).tolist(), "y": curve.tolist()}},
+            settled=settled_by(space),
+            split_digest=_split_digest(units),
+            files=matrix_file(indexed, matrix),
         )
+
+    @classmethod
+    def summarise(cls, results: Sequence[Result]) -> Section:
+        found = standings(results, _MAP)
+        depths = (key for each in results for key in each.metrics if key.startswith("precision_at"))
+        extras = {key: key.replace("_", " ") for key in depths}
+        section = ranked_section(found, cls.name, "Retrieval", extras)
+        note = "The best precision at each recall or beyond, as a mean over the queries."
+        shown = "precision_recall", "Precision against recall", ("recall", "precision"), note
+        for standing in found:
+            section.figures += curve_chart(standing, "precision_recall", *shown)
+        return section
 
 
 def _queries(indexed: IndexedDataset) -> Array:
@@ -79,3 +86,22 @@ def _queries(indexed: IndexedDataset) -> Array:
     spread = np.bincount(np.unique(np.column_stack([labels, indexed.units]), axis=0)[:, 0])
     queries: Array = indexed.order[spread[labels[indexed.order]] > 1]
     return queries
+
+
+def _ranks_of_relevant(indexed: IndexedDataset, query: int, distances: Array) -> Array:
+    others = indexed.order[indexed.units[indexed.order] != indexed.units[query]]
+    nearest_first = others[np.argsort(distances[others], kind="stable")]
+    return 1 + np.flatnonzero(indexed.labels[nearest_first] == indexed.labels[query])
+
+
+def _interpolated(precisions: Array) -> Array:
+    """At each tenth of recall, from the precision at each relevant item."""
+    best_from_here = np.maximum.accumulate(precisions[::-1])[::-1]
+    needed = np.maximum(1, -(-_TENTHS * len(precisions) // 10))
+    at_tenths: Array = best_from_here[needed - 1]
+    return at_tenths
+
+
+def _split_digest(units: Array) -> str:
+    """Empty where no items are grouped, as it always was in format 1."""
+    return "" if len(np.unique(units)) == len(units) else digest(units.astype(np.int64))

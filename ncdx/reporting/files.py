@@ -1,0 +1,65 @@
+"""Write a summary's tables, page and figures."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from ncdx.data.sources import unique_names
+from ncdx.data.writing import write_text
+from ncdx.tables import records_csv
+
+from .figures import Figure
+from .page import job_colours, page
+from .results import Result
+from .summary import Summary
+
+FIGURE_FORMATS = ("png", "pdf", "svg")
+
+
+def write_summary(summary: Summary, folder: Path, figures: bool | str) -> list[Path]:
+    """Into a run's own folder. `figures` asks for the page; a format asks for files too."""
+    texts = {"jobs.csv": records_csv(summary.jobs())}
+    for table in summary.tables:
+        stem = file_stem(table.name)
+        texts |= {f"{stem}.csv": table.csv(), f"{stem}.tex": table.latex()}
+    if figures:
+        texts["report.html"] = page(summary, quick=figures is True)
+    for name, text in texts.items():
+        write_text(folder / name, text)
+    written = [folder / name for name in texts]
+    if isinstance(figures, str):
+        files = figure_files(summary, folder, figures, lambda result: result.folder)
+        written += write_figures(summary, files)
+    return written
+
+
+def figure_files(
+    summary: Summary, folder: Path, extension: str, job_folder: Callable[[Result], Path]
+) -> dict[Path, Figure]:
+    """Where each figure of the summary, and of each job, would go."""
+
+    def placed(figures: Sequence[Figure], where: Path) -> dict[Path, Figure]:
+        stems = unique_names([file_stem(each.name) for each in figures], "{}_{}")
+        paths = (where / f"{stem}.{extension}" for stem in stems)
+        return dict(zip(paths, figures, strict=True))
+
+    files = placed(summary.figures, folder)
+    for result in summary.results:
+        if result.status == "ok":
+            own = [each for each in summary.job_figures(result) if isinstance(each, Figure)]
+            files |= placed(own, job_folder(result))
+    return files
+
+
+def write_figures(summary: Summary, files: dict[Path, Figure]) -> list[Path]:
+    from .drawing import draw
+
+    colours = job_colours(summary)
+    for path, figure in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draw(figure, path, colours)
+    return list(files)
+
+
+def file_stem(name: str) -> str:
+    return re.sub(r"[^\w.]+", "-", name).strip(".-")[:60]

@@ -1,0 +1,109 @@
+"""Sort results into what may be compared: seeds into methods, and methods into contests."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from ncdx.data.sources import unique_names
+
+from .names import dataset_names, job_names, protocol_names
+from .results import Result, Settings
+
+Member = TypeVar("Member")
+Key = TypeVar("Key", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Methods that were tested in one way, on the same items of one dataset."""
+
+    dataset: str
+    protocol: Settings
+    protocol_name: str
+    """Empty if every contest has the same protocol."""
+    title: str
+    """Empty if it is the only contest."""
+    methods: dict[str, list[Result]]
+    """By name, each method's jobs, which differ only in their seeds."""
+
+
+def grouped(members: Iterable[Member], key: Callable[[Member], Key]) -> dict[Key, list[Member]]:
+    groups: dict[Key, list[Member]] = {}
+    for member in members:
+        groups.setdefault(key(member), []).append(member)
+    return groups
+
+
+def protocol(result: Result) -> Settings:
+    """How the items were split."""
+    return {
+        key: value
+        for key, value in result.settings.items()
+        if key.partition(".")[0] == "cv" or (key == "dataset.group" and value)
+    }
+
+
+def method(result: Result) -> Settings:
+    """The settings that are neither the data, nor its split, nor the seed."""
+    apart = ("dataset", "cv", "seed")
+    return {key: value for key, value in result.settings.items() if key.split(".")[0] not in apart}
+
+
+def datasets(results: Sequence[Result]) -> dict[str, str]:
+    """Each dataset's name, by its digest."""
+    same = grouped((each for each in results if each.data_digest), lambda each: each.data_digest)
+    return dict(zip(same, dataset_names([jobs[0].settings for jobs in same.values()]), strict=True))
+
+
+def contests(
+    results: Sequence[Result], tested_items: Callable[[Result], str] = lambda _: ""
+) -> list[Contest]:
+    same = list(
+        grouped(
+            results, lambda each: (each.data_digest, frozen(protocol(each)), tested_items(each))
+        ).values()
+    )
+    data_names, protocols = datasets(results), [protocol(jobs[0]) for jobs in same]
+    # Should one protocol have given two sets of test items, they are told apart by number.
+    numbered = _occurrences([(jobs[0].data_digest, frozen(protocol(jobs[0]))) for jobs in same])
+    method_names, found = _method_names(results, alone=len(same) == 1), []
+    for jobs, own, name, number in zip(
+        same, protocols, protocol_names(protocols), numbered, strict=True
+    ):
+        dataset = data_names[jobs[0].data_digest]
+        name = f"{name} ({number})".strip() if number > 1 else name
+        title = ", ".join(filter(None, [dataset, name])) if len(same) > 1 else ""
+        by_seed = sorted(jobs, key=lambda each: each.settings.get("seed", 0))
+        methods = grouped(by_seed, lambda each: method_names[id(each)])
+        found.append(Contest(dataset, own, name, title, methods))
+    return found
+
+
+def frozen(settings: Settings) -> Hashable:
+    return frozenset(settings.items())
+
+
+def _occurrences(keys: Iterable[Hashable]) -> list[int]:
+    """For each key, how often it has come up so far."""
+    seen, numbers = Counter[Hashable](), []
+    for key in keys:
+        seen[key] += 1
+        numbers.append(seen[key])
+    return numbers
+
+
+def _method_names(results: Sequence[Result], alone: bool) -> dict[int, str]:
+    """By the id of each result. A job that was run twice with two outcomes is two methods."""
+    runs = _occurrences(
+        (each.data_digest, each.settings.get("seed"), frozen(protocol(each) | method(each)))
+        for each in results
+    )
+    keys = [(frozen(method(each)), run) for each, run in zip(results, runs, strict=True)]
+    firsts = dict(zip(keys, results, strict=True))
+    if alone and len(firsts) == len(results):
+        names = unique_names([each.name for each in results])
+    else:
+        names = job_names([method(each) for each in firsts.values()])
+    by_key = dict(zip(firsts, names, strict=True))
+    return {id(each): by_key[key] for each, key in zip(results, keys, strict=True)}
