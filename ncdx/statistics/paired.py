@@ -8,7 +8,7 @@ import numpy as np
 from ncdx.interfaces import Array
 
 from .error_rates import critical_t, mcnemar
-from .predictions import Predictions
+from .predictions import Predictions, shared_units
 from .variance import Variance, unit_totals, variance_of_total
 
 _QUERY_AND_TARGET = 4
@@ -36,18 +36,16 @@ class Comparison(Difference):
 
 def compare(a: Predictions, b: Predictions) -> Comparison:
     """Error rates, over as many repeats as both have."""
-    if a.items_key != b.items_key:
-        raise ValueError("only runs on the same test items can be compared")
-    repeats, crossed = min(len(a.wrong), len(b.wrong)), a.crossed or b.crossed
+    units, repeats = shared_units([a, b]), min(len(a.wrong), len(b.wrong))
     differences = a.wrong[:repeats].astype(int) - b.wrong[:repeats]
-    totals = unit_totals(differences, a.units)
+    totals = unit_totals(differences, units)
     # About zero, as under the null.
-    variance = variance_of_total(totals, crossed)
-    plain = mcnemar(a.wrong[0], b.wrong[0], a.units)
-    one_split = not crossed and bool((differences == differences[0]).all())
+    variance = variance_of_total(totals, a.crossed)
+    plain = mcnemar(a.wrong[0], b.wrong[0], units)
+    one_split = not a.crossed and bool((differences == differences[0]).all())
     p_value = plain if one_split else _sign_test(totals.mean(axis=0), variance)
     mean = float(differences.mean())
-    half = _half_width(mean, p_value, variance, len(a.units))
+    half = _half_width(mean, p_value, variance, len(units))
     only_a, only_b = (int(np.sum(differences[0] == sign)) for sign in (1, -1))
     low, high = max(-1, mean - half), min(1, mean + half)
     return Comparison(mean, low, high, p_value, plain, only_a, only_b)

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ncdx.data import duplicates
 from ncdx.digests import digest
 from ncdx.interfaces import Array
 
@@ -30,16 +31,16 @@ class Predictions:
             np.reshape(columns[name], (repeats, -1))
             for name in ("label", "predicted", "fold", "unit")
         )
-        # Units are numbered by content, so this does not depend on what the files are called.
-        key = digest(units[0].astype(np.int64), *map(str, labels[0]))
-        return cls(labels != predicted, units[0], bool(np.ptp(folds)), key)
+        crossed = bool(np.ptp(folds))
+        # Folds test every item. Otherwise the units say which, whatever the files are called.
+        which = "all" if crossed else units[0].astype(np.int64)
+        return cls(labels != predicted, units[0], crossed, digest(which, *map(str, labels[0])))
 
     @classmethod
     def pooled(cls, runs: Sequence[Self]) -> Self:
         """Runs of one method with different seeds, as the repeats of one run."""
-        if len({run.items_key for run in runs}) != 1:
-            raise ValueError("only runs on the same test items can be pooled")
-        return replace(runs[0], wrong=np.vstack([run.wrong for run in runs]))
+        units = shared_units(runs)
+        return replace(runs[0], wrong=np.vstack([run.wrong for run in runs]), units=units)
 
     def rate(self) -> error_rates.Rate:
         """The mean error rate over the repeats."""
@@ -49,3 +50,10 @@ class Predictions:
     def deviation(self) -> float | None:
         """The standard deviation of the error rate between repeats."""
         return float(self.wrong.mean(axis=1).std(ddof=1)) if len(self.wrong) > 1 else None
+
+
+def shared_units(runs: Sequence[Predictions]) -> Array:
+    """What any of the runs keeps together: their preprocessing may have made other copies."""
+    if len({run.items_key for run in runs}) != 1:
+        raise ValueError("only runs on the same test items can be pooled or compared")
+    return duplicates.units(np.arange(len(runs[0].units)), *(run.units for run in runs))

@@ -114,6 +114,18 @@ def test_results_of_format_1_are_compared():
             refused()
 
 
+def test_jobs_that_found_different_copies_are_compared_on_the_larger_units():
+    wrong_a, wrong_b = disagreeing(6, 0, items=8)
+    a, b = (
+        Predictions.of({"label": [0] * 8, "predicted": wrong, "fold": range(8), "unit": units})
+        for wrong, units in (
+            (wrong_a, [0, 0, 1, 2, 3, 4, 5, 6]),
+            (wrong_b, [0, 1, 1, 2, 3, 4, 5, 6]),
+        )
+    )
+    assert paired.compare(a, b).p_mcnemar == pytest.approx(2 * 0.5**4)
+
+
 def average_precisions(points, labels):
     distances = cdist(points, points) + np.diag(np.full(len(points), np.inf))
     relevant = labels[np.argsort(distances)[:, :-1]] == labels[:, None]

@@ -59,7 +59,7 @@ class Rows:
         mistakes = mistakes[np.cumsum(sizes[self.predicted[mistakes]]) <= most_pairs]
         spaces = self.gather(lambda fold: np.full(len(fold.test), fold.space, object))
         alike: dict[tuple[Any, int], list[int]] = {}
-        for row in mistakes:
+        for row in mistakes.tolist():
             alike.setdefault((spaces[row], self.predicted[row]), []).append(row)
         found = np.full(len(self.items), -1)
         for (space, label), rows in alike.items():

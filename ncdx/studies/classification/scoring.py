@@ -16,6 +16,7 @@ from ncdx.studies.splits import TRAIN_ONLY, UNUSED
 
 from .evaluation_rows import Rows
 
+Curves = dict[str, dict[str, list[float]]]
 INTERNAL_COLUMNS = ("unit",)
 """Stored for the statistics, and of no use in a table for people."""
 _METRIC_NAMES = re.compile(
@@ -37,7 +38,7 @@ class Evaluation:
     """The item number of each row."""
     confusion: Array
     """Labels (rows) against predictions, summed over the repeats."""
-    curves: dict[str, dict[str, list[float]]]
+    curves: Curves
     notices: list[str]
     split_digest: str
     """Equal between two jobs only if each item has the same folds in both."""
@@ -87,11 +88,11 @@ def confusion(rows: Rows) -> Array:
     return cells.reshape(classes, classes)
 
 
-def error_curves(rows: Rows) -> dict[str, dict[str, list[float]]]:
+def error_curves(rows: Rows) -> Curves:
     by_fold = [
         float(np.mean(fold.predicted != rows.indexed.labels[fold.test])) for fold in rows.folds
     ]
-    curves = {"fold_error_rate": {"x": np.arange(len(by_fold)).tolist(), "y": by_fold}}
+    curves: Curves = {"fold_error_rate": {"x": list(range(len(by_fold))), "y": by_fold}}
     ks = sorted(set.intersection(*(set(fold.by_k) for fold in rows.folds)))
     if ks:
         by_k = rows.gather(lambda fold: np.column_stack([fold.by_k[k] for k in ks]))
