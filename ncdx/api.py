@@ -5,12 +5,13 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from ncdx.data import sources
 from ncdx.data.items import as_items
+from ncdx.data.kinds import ReadAs
 from ncdx.data.preprocess import Preprocess
 from ncdx.distance.pipeline import Distance, Pipeline
 from ncdx.distance.prepared import PreparedItems
@@ -29,7 +30,6 @@ from ncdx.interfaces import (
     Linearizer,
     Metric,
     Signal,
-    State,
     as_bytes,
 )
 from ncdx.registry import create
@@ -106,6 +106,7 @@ def _prepared(
     tree: str | FeatureTree | None = None,
     combiner: str | Combiner | None = None,
     metric: str | Metric | None = None,
+    read_as: ReadAs = "auto",
     engine: Engine | None = None,
     cache: bool | str | os.PathLike[str] = False,
     progress: bool = False,
@@ -115,10 +116,9 @@ def _prepared(
     store = CacheSettings(enabled=bool(cache)).open()
     if store and not isinstance(cache, bool):
         store = Cache(Path(cache), store.max_bytes)
-    fitted: State = {}
-    items = as_items(objects, preprocess, fitted)
+    items = as_items(objects, preprocess, read_as)
     runtime = Runtime(engine or local_engine(n_jobs), store, progress)
-    return PreparedItems(pipeline.resolved(items.kind), items, runtime, fitted=fitted), preprocess
+    return PreparedItems(pipeline.resolved(items.kind), items, runtime), preprocess
 
 
 def pairwise_distances(
@@ -131,19 +131,19 @@ def pairwise_distances(
 ) -> Array:
     """The NCD between each item of X (rows) and of Y (columns), or among X.
 
-    Items are arrays, PIL images, bytes, str or Paths. Images get `ppm2d` unless a compressor, scan
-    or tree is named, and other items `ppm`. Several linearizers are fused. Settings that depend on
-    the data are settled on Y, so that a row does not depend on the other rows.
+    Items are arrays, PIL images, bytes, str or Paths. Their kind picks the compressor, unless a
+    compressor, scan or tree is named. Several linearizers are fused. Settings that depend
+    on the data are settled on Y, so that a row does not depend on the other rows.
 
-    `options` are `tree`, `combiner`, `metric`, `engine`, `cache` (True, or a folder), `progress`,
-    and the command line's `preprocess` and `distance` keys, such as `formula="cdm"`.
+    `options` are `tree`, `combiner`, `metric`, `read_as`, `engine`, `cache` (True, or a folder),
+    `progress`, and the command line's `preprocess` and `distance` keys, such as `formula="cdm"`.
     """
     prepared, preprocess = _prepared(
         X if Y is None else Y, compressor, linearizer, n_jobs, **options
     )
     if Y is None:
         return MetricSpace(prepared).matrix()
-    return distances_to(prepared, as_items(X, preprocess, prepared.fitted), prepared.runtime)
+    return distances_to(prepared, as_items(X, preprocess, like=prepared.data), prepared.runtime)
 
 
 def distances_to(references: PreparedItems, queries: Dataset, runtime: Runtime) -> Array:
@@ -164,20 +164,23 @@ def ncd(
 
 
 def load(
-    path: str | os.PathLike[str],
+    path: Any,
     *,
-    color: bool = False,
+    color: bool | Literal["auto"] = "auto",
     max_side: int | None = None,
     **options: Any,
 ) -> Dataset:
-    """Read a folder or a file into `.items`, `.labels` and `.names`.
+    """Read a folder, a file or a DataFrame into `.items`, `.labels`, `.names` and `.kind`.
 
-    Images are grey unless `color` is set, and full size unless `max_side` is. `options` are the
-    command line's `dataset` keys, such as `group` or `skip_bad`.
+    Images keep their colour unless `color` is False, and their size unless `max_side` is set.
+    `options` are the command line's `dataset` keys, such as `group` or `skip_bad`.
     """
-    data = sources.load(
-        sources.Files.of(path=path, **options), Preprocess(color=color, max_side=max_side)
-    )
+    preprocess = Preprocess(color=color, max_side=max_side)
+    if hasattr(path, "iloc"):
+        frame = path if hasattr(path, "columns") else path.to_frame()
+        data = sources.Files.of(**options).read(preprocess, frame=frame)
+    else:
+        data = sources.load(sources.Files.of(path=path, **options), preprocess)
     for notice in data.notices:
         log.warning("%s", notice)
     return data

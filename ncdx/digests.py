@@ -16,7 +16,7 @@ def digest(*parts: NDArray[Any] | bytes | str) -> str:
     for part in parts:
         if isinstance(part, np.ndarray):
             state.update(f"{part.dtype.str}{part.shape}".encode())
-            state.update(part.tobytes())
+            state.update(part.data if part.flags.c_contiguous and part.size else part.tobytes())
         else:
             raw = part.encode(errors="surrogatepass") if isinstance(part, str) else part
             state.update(b"%d:%b" % (len(raw), raw))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 
 from ncdx.interfaces import Array, Signal
 
@@ -72,3 +72,44 @@ def resize(image: Signal, height: int, width: int) -> Signal:
 def rescale(image: Signal, factor: float) -> Signal:
     height, width = (max(1, round(side * factor)) for side in image.shape[:2])
     return resize(image, height, width)
+
+
+def fit_mask(mask: Array, image: Signal) -> Array:
+    """The mask at the image's size. Even a speck keeps one pixel."""
+    if mask.shape == image.shape[:2]:
+        return mask
+    cover = resize(mask.astype(np.uint16) * 65535, *image.shape[:2])
+    foreground: Array = cover > cover.max() // 2
+    return foreground
+
+
+def from_pillow(image: Image.Image) -> Array:
+    """Upright, and grey or RGB, with alpha last if it has any. Deep grey keeps its number type."""
+    image.load()
+    if image.mode.startswith("I") or image.mode == "F":
+        values = np.asarray(image)
+        if values.dtype.kind != "f" and values.min() >= 0 and values.max() <= 65535:
+            values = values.astype(np.uint16)
+            if "transparency" in image.info:
+                values = np.dstack(
+                    [values, (values != image.info["transparency"]) * np.uint16(65535)]
+                )
+    else:
+        plain = "L" if image.mode in ("1", "L") else "RGB"
+        mode = "RGBA" if image.has_transparency_data else plain
+        values = np.asarray(image if image.mode == mode else image.convert(mode))
+    return upright(values, orientation(image))
+
+
+def orientation(image: Image.Image) -> int:
+    """EXIF's. Of a TIFF, ask once it is loaded: Pillow turns it then, and drops the tag."""
+    value = image.getexif().get(ExifTags.Base.Orientation)
+    return value if isinstance(value, int) and 1 <= value <= 8 else 1
+
+
+def upright(image: Array, orientation: int) -> Array:
+    if orientation > 4:
+        image = image.swapaxes(0, 1)
+    if orientation in (2, 3, 6, 7):
+        image = image[:, ::-1]
+    return image[::-1] if orientation in (3, 4, 7, 8) else image

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pytest
 
 from ncdx.cli import main
+from ncdx.data.writing import forget_outputs
 from tests.helpers import QUIET, save_images, stripes
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
@@ -22,6 +23,7 @@ def isolated(tmp_path, monkeypatch):
     for name in ("MLFLOW_TRACKING_URI", "NCDX_DEBUG"):
         monkeypatch.delenv(name, raising=False)
     yield
+    forget_outputs()
     logger = logging.getLogger("ncdx")
     logger.handlers, logger.propagate = [], True
 
@@ -36,6 +38,7 @@ class Cli:
     def status(self, *arguments):
         self.capsys.readouterr()
         status = main([str(argument) for argument in arguments])
+        forget_outputs()
         self.out, self.err = self.capsys.readouterr()
         return status
 

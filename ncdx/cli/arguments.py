@@ -1,13 +1,14 @@
 """What the commands' arguments have in common."""
 
 import argparse
+import glob
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from ncdx.data.writing import check_writable
+from ncdx.data.writing import check_not_output, check_writable, will_write
 from ncdx.errors import NcdxError
 from ncdx.registry import FILES_VARIABLE
 
@@ -46,7 +47,8 @@ class Parser(argparse.ArgumentParser):
         self.add_argument("--config-dir", metavar="FOLDER", help="look for presets here too")
         parsed = self.parse_intermixed_args(arguments)
         is_key = [
-            bool(re.match(r"\+*[A-Za-z_][\w.]*=", word)) and not os.path.exists(word)
+            bool(re.match(r"\+*[A-Za-z_][\w./]*=|~[a-z][\w.]*(=|$)", word))
+            and not os.path.exists(word)
             for word in parsed.words
         ]
         parsed.overrides = [word for word, key in zip(parsed.words, is_key, strict=True) if key]
@@ -69,10 +71,28 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def output_path(text: str, inputs: Sequence[str] = ()) -> Path:
-    """A path that can be written, and whose writing destroys no input."""
+def output_path(text: str, inputs: Sequence[str] = (), suffixes: Collection[str] = ()) -> Path:
+    """A path that can be written. The loader then refuses to read it, however it gets there."""
     path = Path(text).expanduser() if text.startswith("~/") else Path(text)
     check_writable(path)
-    if path.exists() and any(os.path.exists(each) and path.samefile(each) for each in inputs):
-        raise NcdxError(f"{path}: it is also an input")
+    will_write(path)
+    for each in inputs:
+        check_not_output(Path(each))
+    is_device = path.exists() and not path.is_file()
+    if suffixes and path.suffix.lower() not in suffixes and not is_device:
+        raise NcdxError(f"{path}: the extension must be one of {', '.join(suffixes)}")
+    if _is_first_of_a_glob(path, inputs):
+        raise NcdxError(
+            f"{path}: it is the first of a pattern's files, and the rest are inputs; "
+            "name the output before the pattern"
+        )
     return path
+
+
+def _is_first_of_a_glob(path: Path, inputs: Sequence[str]) -> bool:
+    """As after `--out photos/*.png`, where the shell hands the flag the first photo."""
+    if not path.is_file():
+        return False
+    alike = {each for each in path.parent.glob(f"*{glob.escape(path.suffix)}") if each.is_file()}
+    others = alike - {path}
+    return bool(others) and others <= set(map(Path, inputs)) and path == min(alike)

@@ -32,7 +32,9 @@ def main(arguments: Sequence[str]) -> None:
     )
     job, earlier = context.job, model_file.load(existing(parsed.out)) if parsed.add else None
     data = context.load(
-        parsed.paths, queries=bool(parsed.label), preprocess=earlier.preprocess if earlier else None
+        parsed.paths,
+        like=earlier.data if earlier else None,
+        preprocess=earlier.preprocess if earlier else None,
     )
     if parsed.label:
         data = replace(data, labels=[parsed.label] * len(data))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ncdx.distance.space import MetricSpace
+from ncdx.errors import NcdxError
 from ncdx.reporting.matrix_files import check_format, csv_lines, write_matrix
 
 from .arguments import Parser, output_path
@@ -34,21 +35,20 @@ def main(arguments: Sequence[str]) -> None:
     if out:
         check_format(out, square=not parsed.against)
     context = CommandContext(parsed.overrides, config_dir=parsed.config_dir)
-    rows = columns = context.load(parsed.paths, queries=bool(parsed.against))
     if parsed.against:
-        columns = context.load(parsed.against)
+        rows, columns = context.load_sides(parsed.paths, parsed.against)
         space = MetricSpace(context.prepared(columns).extended(rows))
         matrix = space.distances(len(columns) + np.arange(len(rows)), np.arange(len(columns)))
-    elif (
-        not out
-        and len(rows) == len(parsed.paths) == 2
-        and not any(map(os.path.isdir, parsed.paths))
-    ):
-        space = MetricSpace(context.prepared(rows))
-        print(f"{space.distances(np.array([0]), np.array([1])).item():.9f}")
-        return
     else:
-        matrix = MetricSpace(context.prepared(rows)).matrix()
+        rows = columns = context.load(parsed.paths)
+        space = MetricSpace(context.prepared(rows))
+        if len(parsed.paths) == 2 and not any(map(os.path.isdir, parsed.paths)):
+            if len(rows) == 1:
+                raise NcdxError(f"{' and '.join(parsed.paths)} are not of one kind")
+            if len(rows) == 2 and not out:
+                print(f"{space.distances(np.array([0]), np.array([1])).item():.9f}")
+                return
+        matrix = space.matrix()
     if out:
         write_matrix(out, matrix, rows.names, columns.names)
     else:

@@ -23,10 +23,14 @@ def main(arguments: Sequence[str]) -> None:
     parser.add_argument("--out", metavar="FILE.csv", help="write to a file")
     parser.add_argument("--json", action="store_true", help="JSON in place of CSV")
     parsed = parser.parse_with_keys(arguments, least=2)
-    out = output_path(parsed.out, parsed.paths) if parsed.out else None
+    out = (
+        output_path(parsed.out, parsed.paths, [".json" if parsed.json else ".csv"])
+        if parsed.out
+        else None
+    )
     context = CommandContext(parsed.overrides, LOADING_AXES)
     model = model_file.load(existing(parsed.paths[0]))
-    data = context.load(parsed.paths[1:], queries=True, preprocess=model.preprocess)
+    data = context.load(parsed.paths[1:], like=model.data, preprocess=model.preprocess)
     rows = list(zip(data.names, model.predict(data, context.runtime), strict=True))
     if parsed.json:
         text = (

@@ -46,8 +46,11 @@ def main(arguments: Sequence[str]) -> None:
     if out and out.suffix.lower() != ".csv":
         raise NcdxError(f"{out}: --out writes .csv; for a picture, use --sheet")
     context = CommandContext(parsed.overrides, config_dir=parsed.config_dir)
-    queries = context.load(parsed.paths[:-1], queries=True) if parsed.paths[1:] else None
-    data = context.load(parsed.paths[-1:])
+    queries, data = (
+        context.load_sides(parsed.paths[:-1], parsed.paths[-1:])
+        if parsed.paths[1:]
+        else (None, context.load(parsed.paths))
+    )
     if sheet_path:
         _check_sheet(sheet_path, data)
     found, sheet = (

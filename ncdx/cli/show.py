@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ncdx import pixels
 from ncdx.config.commands import all_settings
-from ncdx.data.sources import unique_names
+from ncdx.data.names import unique_names
 from ncdx.distance.pipeline import DEFAULTS
 from ncdx.errors import NcdxError
 from ncdx.registry import create
@@ -39,8 +39,8 @@ def main(arguments: Sequence[str]) -> None:
         parsed.paths,
     )
     loading = [key for key in parsed.overrides if key.startswith(("dataset", "preprocess"))]
-    data = CommandContext([*loading, "cache.enabled=false"]).load(parsed.paths, queries=True)
-    if len(data) > 1 or data.items[0].ndim == 1:
+    data = CommandContext([*loading, "cache.enabled=false"]).load(parsed.paths)
+    if len(data) > 1 or data.kind != "image":
         raise NcdxError(f"{parsed.paths[0]}: not a single image")
     from ncdx.reporting.canvas import check_picture_path
     from ncdx.reporting.scans import draw_scans

@@ -1,116 +1,142 @@
-"""Files that hold a stack of items: .npy, .npz and IDX."""
+"""Arrays of numbers as items of one kind."""
 
-import re
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from ncdx import pixels
+from ncdx.digests import digest
 from ncdx.errors import NcdxError
-from ncdx.interfaces import Array, Dataset
+from ncdx.interfaces import Array, Dataset, ItemKind, Origin, Signal
 
-from .fasta import read_unzipped
+from . import dna
 from .images import flatten
-from .levels import to_signal
+from .kinds import HEAD_BYTES, STRINGS, ReadAs, kind_asked, kind_of_content, leading_kind
+from .preprocess import Preprocess
+from .scale import Scale, is_signal
 
-_IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
-_ITEM_KEYS = ("images", "x", "data", "items", "arr_0")
-_LABEL_KEYS = ("labels", "y", "target", "targets", "label", "arr_1")
-
-
-def is_array_file(path: Path) -> bool:
-    return bool(re.search(r"(\.np[yz]|[.-]idx(\d-\w+)?(\.gz)?)$", path.name, re.IGNORECASE))
+_SMOOTH = 0.3
+"""The correlation of neighbouring values above which whole numbers are amounts, not tokens."""
 
 
-def is_label_file(path: Path) -> bool:
-    """Whether this holds the labels of a stack beside it, as train-labels-idx1-ubyte does."""
-    return is_array_file(path) and "labels" in path.name.lower() and path.suffix != ".npz"
+def file_item(decoded: Array, kind: ItemKind, rules: int) -> Signal:
+    """A whole file's item, which depends on that file alone."""
+    decoded = _checked(decoded, kind)
+    if kind == "series" or is_signal(decoded):
+        return _item(decoded, kind, None, rules)
+    robust = kind == "image" and rules > 1
+    scale = Scale.of_image(decoded) if robust else Scale.spanning([decoded])
+    return _item(decoded, kind, scale, rules)
 
 
-def read_arrays(path: Path) -> Dataset:
-    content = _read(path)
-    if isinstance(content, dict):
-        return _from_archive(path, content)
-    stem = path.name.lower().partition("images")[0] + "labels"
-    beside = [file for file in sorted(path.parent.iterdir()) if file.name.lower().startswith(stem)]
-    labels = [_read(file) for file in beside if is_label_file(file) and file != path]
-    return _stack(path, content, np.asarray(labels[0]) if labels else None)
+def from_arrays(
+    data: Dataset, preprocess: Preprocess, read_as: ReadAs = "auto", like: Dataset | None = None
+) -> Dataset:
+    """Give arrays a kind, put them on one scale, and preprocess them; all as `like`, if given."""
+    if not len(data):
+        raise NcdxError("there are no items")
+    arrays = [np.asarray(item) for item in data.items]
+    kind = kind_asked(read_as) or (like.kind if like else data.item_kind or _kind(arrays))
+    arrays = [_checked(array, kind) for array in arrays]
+    known_scale = like.origin.scale if like else None
+    scale = Scale(*known_scale) if known_scale else _scale(data, arrays, kind, preprocess.rules)
+    decoded = [_item(array, kind, scale, preprocess.rules) for array in arrays]
+    items, masks, shrunk = decoded, data.masks, 0
+    if kind == "image":
+        items = [preprocess.apply(image) for image in decoded]
+        masks = masks and [pixels.fit_mask(*pair) for pair in zip(masks, items, strict=True)]
+        shrunk = sum(preprocess.shrinks(image.shape) for image in decoded)
+    origin = Origin(read_as, data.origin.whole_files, scale, shrunk)
+    digests = list(map(digest, decoded))
+    return replace(data, items=items, masks=masks, digests=digests, item_kind=kind, origin=origin)
 
 
-def _read(path: Path) -> Array | dict[str, Array]:
-    if path.suffix.lower() not in (".npy", ".npz"):
-        return _read_idx(path)
-    try:
-        with path.open("rb") as file:
-            loaded = np.load(file, allow_pickle=False)
-            if isinstance(loaded, np.ndarray):
-                return loaded
-            return {key.lower(): loaded[key] for key in loaded}
-    except Exception as error:
-        cause = "ncdx loads no pickled objects" if "pickle" in str(error) else error
-        raise NcdxError(f"{path}: damaged, or not a plain NumPy file ({cause})") from error
+def _kind(arrays: Sequence[Array]) -> ItemKind:
+    if all(array.ndim > 1 for array in arrays):
+        return _image_or_series(arrays)
+    if any(array.ndim > 1 for array in arrays):
+        raise NcdxError("images and other items cannot be compared")
+    if all(array.dtype == np.uint8 for array in arrays):
+        kind = leading_kind(kind_of_content(array[:HEAD_BYTES].tobytes()) for array in arrays)
+        if kind != "bytes":
+            return kind
+    if any(array.dtype.kind == "f" for array in arrays):
+        return "series"
+    in_columns = len(set(map(len, arrays))) == 1 and not all(map(is_signal, arrays))
+    return "series" if in_columns or _are_smooth(arrays) else "bytes"
 
 
-def _read_idx(path: Path) -> Array:
-    content = read_unzipped(path)
-    try:
-        shape = np.frombuffer(content, ">u4", content[3], offset=4)
-        return np.frombuffer(content, _IDX_TYPES[content[2]], offset=4 + shape.nbytes).reshape(
-            shape
-        )
-    except (ValueError, LookupError):
-        raise NcdxError(f"{path}: truncated, or not an IDX file") from None
+def _are_smooth(arrays: Sequence[Array]) -> bool:
+    """Only for rows of one length, or of a type that no file's bytes have."""
+    if len(set(map(len, arrays))) > 1 and all(array.dtype == np.uint8 for array in arrays):
+        return False
+    smooth = 0
+    for array in arrays:
+        values = array[:HEAD_BYTES] - (array[:HEAD_BYTES].mean() if array.size else 0.0)
+        smooth += bool(values[1:] @ values[:-1] > _SMOOTH * (values @ values))
+    return 2 * smooth > len(arrays)
 
 
-def _from_archive(path: Path, arrays: Mapping[str, Array]) -> Dataset:
-    def pick(keys: tuple[str, ...], split: str = "") -> Array | None:
-        forms = [f"{key}_{split}" for key in keys] + [f"{split}_{key}" for key in keys]
-        return next((arrays[key] for key in (forms if split else keys) if key in arrays), None)
-
-    train, test = pick(_ITEM_KEYS, "train"), pick(_ITEM_KEYS, "test")
-    if train is not None and test is not None:
-        parts = [
-            _stack(path, train, pick(_LABEL_KEYS, "train")),
-            _stack(path, test, pick(_LABEL_KEYS, "test")),
-        ]
-        if train.shape[1:] != test.shape[1:]:
-            raise NcdxError(f"{path}: the training and test arrays differ in shape")
-        labels = [label for part in parts for label in part.labels or ()]
-        splits = ["train"] * len(train) + ["test"] * len(test)
-        # One stack, so that both parts are put on one scale.
-        both = _stack(path, np.concatenate([train, test]), np.array(labels) if labels else None)
-        return Dataset(both.items, both.names, both.labels, splits=splits)
-    items = next(iter(arrays.values())) if len(arrays) == 1 else pick(_ITEM_KEYS)
-    if items is None:
-        raise NcdxError(f"{path}: no array named images, x or data among {', '.join(arrays)}")
-    data = _stack(path, items, pick(_LABEL_KEYS))
-    groups = _text(path, "groups", pick(("groups", "group")), len(data))
-    return Dataset(data.items, data.names, data.labels, groups)
-
-
-def _stack(path: Path, stack: Array, labels: Array | None) -> Dataset:
-    if stack.ndim == 4 and stack.shape[3] > 4 and stack.shape[1] in (1, 3):
-        stack = np.moveaxis(stack, 1, 3)
-    if not 2 <= stack.ndim <= 4 or not stack.size or (stack.ndim == 4 and stack.shape[3] > 4):
+def _image_or_series(arrays: Sequence[Array]) -> ItemKind:
+    if any(array.ndim != 2 for array in arrays):
+        return "image"
+    short, long = np.median([sorted(array.shape) for array in arrays], axis=0)
+    pixel_type = all(map(is_signal, arrays))
+    if short == 1:
+        return "image" if pixel_type else "series"
+    if long >= 8 * short and short <= (3 if pixel_type else 12):
         raise NcdxError(
-            f"{path}: an array of shape {stack.shape} is not a stack of strings or images"
+            f"an item of shape {arrays[0].shape} could be an image, or a series of {short:.0f} "
+            "channels: set dataset.read_as=images or dataset.read_as=series "
+            '(in Python, read_as="images" or read_as="series")'
         )
-    try:
-        signals = to_signal(stack)
-    except NcdxError as error:
-        raise NcdxError(f"{path}: {error}") from None
-    items = [flatten(item) for item in signals]
-    names = [str(number) for number in range(len(items))]
-    return Dataset(items, names, _text(path, "labels", labels, len(items)))
+    return "image"
 
 
-def _text(path: Path, what: str, values: Array | None, count: int) -> list[str] | None:
-    if values is None:
+def _checked(array: Array, kind: ItemKind) -> Array:
+    if array.dtype.kind not in "biuf":
+        raise NcdxError(f"an item must hold real numbers, not {array.dtype}")
+    if kind == "image" and array.ndim == 3 and array.shape[2] > 4 and len(array) in (1, 3):
+        array = np.moveaxis(array, 0, 2)
+    dimensions = {"image": (2, 3), "series": (1, 2)}.get(kind, (1,))
+    if array.ndim in (1, 2, 3) and array.ndim not in dimensions:
+        raise NcdxError(
+            "images and other items cannot be compared: "
+            f"an array of shape {array.shape} is not of the kind {kind}"
+        )
+    if not 1 <= array.ndim <= 3 or array.shape[2:] > (4,) or not (array.size or kind in STRINGS):
+        raise NcdxError(f"an array of shape {array.shape} is neither a string nor an image")
+    return array.astype(array.dtype.newbyteorder("="), copy=False)
+
+
+def _scale(data: Dataset, arrays: Sequence[Array], kind: ItemKind, rules: int) -> Scale | None:
+    """For the arrays that are not yet symbols. Test items have no say in an image's."""
+    raw = [at for at, array in enumerate(arrays) if not is_signal(array)]
+    if not raw or kind == "series":
         return None
-    if values.size != count:
-        raise NcdxError(f"{path}: {count} items, but {what} of shape {values.shape}")
-    if values.dtype.kind == "f" and (values == np.rint(values)).all():
-        values = values.astype(np.int64)
-    if values.dtype.kind == "S":
-        values = np.char.decode(values, errors="backslashreplace")
-    return [str(value) for value in values.ravel()]
+    if kind != "image" or rules == 1:
+        return Scale.spanning([arrays[at] for at in raw])
+    training = [at for at in raw if data.splits and data.splits[at] == "train"]
+    return Scale.of_images([arrays[at] for at in training or raw])
+
+
+def _item(array: Array, kind: ItemKind, scale: Scale | None, rules: int) -> Signal:
+    if kind == "series":
+        return _series(array)
+    symbols = scale.apply(array) if scale and not is_signal(array) else array
+    if kind == "image":
+        return flatten(symbols, always_white=rules == 1)
+    if kind == "dna" and not (symbols := dna.bases(symbols)).size:
+        raise NcdxError("a sequence has no base that is A, C, G, T or U")
+    return symbols
+
+
+def _series(array: Array) -> Array:
+    """Floats, with time along the first axis. They get their levels once all are known."""
+    values = array.astype(np.result_type(array, np.float32), copy=False)
+    if not np.isfinite(values).all():
+        raise NcdxError("a series holds NaN or inf")
+    if values.ndim == 2 and min(values.shape) == 1:
+        return values.ravel()
+    return values.T if values.ndim == 2 and len(values) < values.shape[1] else values

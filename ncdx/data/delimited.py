@@ -5,15 +5,16 @@ import io
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from ncdx.errors import NcdxError
 
-from .limits import MAX_BYTES
-
 _SEPARATORS = "\t,;|"
+_NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 _ROLES = {
     name: role
     for role, names in {
@@ -26,8 +27,11 @@ _ROLES = {
     }.items()
     for name in names.split()
 }
-csv.field_size_limit(MAX_BYTES)
 Row = tuple[int, list[str]]
+
+
+class NotATable(NcdxError):
+    """Nothing in the file suggests a table of items."""
 
 
 @dataclass(frozen=True)
@@ -40,16 +44,19 @@ class DelimitedFile:
 
 
 def read_table(path: Path) -> DelimitedFile:
+    problem = NotATable if path.suffix.lower() == ".txt" else NcdxError
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise NcdxError(f"{path}: line {line} is not UTF-8; save the file as CSV UTF-8") from None
+        raise problem(f"{path}: line {line} is not UTF-8; save the file as CSV UTF-8") from None
     if "\0" in text:
-        raise NcdxError(f"{path}: it holds NUL bytes, so is not UTF-8 text; save it as CSV UTF-8")
+        raise problem(f"{path}: it holds NUL bytes, so is not UTF-8 text; save it as CSV UTF-8")
     for separator in _SEPARATORS:
         for line, cells in islice(_rows(text[:100_000], separator, strict=False), 30):
             roles = _header(path, cells)
+            if roles and len(cells) == 1 < line and path.suffix.lower() == ".txt":
+                continue  # a heading in prose, such as "Content"
             if roles:
                 rows = [row for row in _all_rows(path, text, separator) if row[0] > line]
                 return _under_header(path, roles, cells, rows)
@@ -57,12 +64,21 @@ def read_table(path: Path) -> DelimitedFile:
 
 
 def _header(path: Path, cells: list[str]) -> tuple[str, ...] | None:
-    names = [re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", cell).lower()) for cell in cells]
+    known = [_ROLES[name] for name in map(_column_name, cells) if name in _ROLES]
+    is_header = {"path", "text"} & set(known) and (
+        len(cells) == 1 or len(known) > 1 or _plain(cells)
+    )
+    return column_roles(path, cells) if is_header else None
+
+
+def _column_name(cell: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", cell).lower())
+
+
+def column_roles(path: Path, header: list[str]) -> tuple[str, ...]:
+    """The meaning of each column, or '' for none."""
+    names = list(map(_column_name, header))
     roles = [_ROLES.get(name, "") for name in names]
-    if not ({"path", "text"} & set(roles)) or (
-        len(cells) > 1 and sum(map(bool, roles)) < 2 and not _plain(cells)
-    ):
-        return None
     for role, times in Counter(filter(None, roles)).items():
         # The role's own name beats its synonyms.
         if times > 1 and names.count(role) == 1:
@@ -90,13 +106,24 @@ def _rows(text: str, separator: str, strict: bool, quoted: bool = True) -> list[
     )
     rows, line = [], 1
     try:
-        for cells in reader:
-            if any(cell.strip() for cell in cells):
-                rows.append((line, [cell.strip() for cell in cells]))
-            line = reader.line_num + 1
+        with _cells_of_up_to(len(text)):
+            for cells in reader:
+                if any(cell.strip() for cell in cells):
+                    rows.append((line, [cell.strip() for cell in cells]))
+                line = reader.line_num + 1
     except csv.Error as error:
         raise csv.Error(f"line {line} has a misplaced quotation mark") from error
     return rows
+
+
+@contextmanager
+def _cells_of_up_to(length: int) -> Iterator[None]:
+    """csv's limit on a cell is global, so it is put back."""
+    before = csv.field_size_limit(max(length, csv.field_size_limit()))
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
 
 
 def _all_rows(path: Path, text: str, separator: str) -> list[Row]:
@@ -132,10 +159,11 @@ def _without_header(path: Path, text: str) -> DelimitedFile:
         return sum(len(list(filter(None, cells))) == 2 for _, cells in rows) / max(1, len(rows))
 
     separator = "\t" if fit("\t") > 0.5 else max(_SEPARATORS, key=fit)
-    if fit(separator) <= 0.5:
-        raise NcdxError(
-            f"{path}: not a table that ncdx can read: it needs a header that names a 'path' or "
-            "'text' column, or just two columns, label and text"
+    sample = [list(filter(None, cells)) for _, cells in _rows(text[:100_000], separator, False)]
+    if fit(separator) <= 0.5 or not _is_labelled(path, separator, sample):
+        raise NotATable(
+            f"{path}: not a table of items, which needs a header that names a 'path' or 'text' "
+            "column, or just two columns, label and text"
         )
     rows = [(line, list(filter(None, cells))) for line, cells in _all_rows(path, text, separator)]
     first = next(at for at, (_, cells) in enumerate(rows) if len(cells) > 1)
@@ -144,3 +172,12 @@ def _without_header(path: Path, text: str) -> DelimitedFile:
             raise NcdxError(f"{path}: line {line} has {len(cells)} cells, not a label and a text")
     notices = [f"{path}: line {line} was taken as a title" for line, _ in rows[:first]]
     return DelimitedFile(None, rows[first:], notices)
+
+
+def _is_labelled(path: Path, separator: str, rows: list[list[str]]) -> bool:
+    """Two columns may also be measurements, or prose with a comma in each line."""
+    pairs = [cells for cells in rows if len(cells) == 2]
+    if 2 * sum(all(map(_NUMBER.fullmatch, pair)) for pair in pairs) > len(pairs):
+        return False
+    labels = min(len(set(column)) for column in zip(*pairs, strict=True))
+    return path.suffix.lower() != ".txt" or separator == "\t" or 2 * labels <= len(pairs)

@@ -1,23 +1,29 @@
 """Files as items, one each."""
 
 import os
-import re
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
-
-import numpy as np
+from typing import NamedTuple, TypeVar
 
 from ncdx import pixels
 from ncdx.digests import digest
 from ncdx.errors import NcdxError, describe
-from ncdx.interfaces import Array, Dataset, Signal
+from ncdx.interfaces import Array, Dataset, ItemKind, Origin, Reader, Signal
 
-from . import fasta, images
-from .limits import check_file
+from .arrays import file_item, from_arrays
+from .formats import Formats, Plain, reading_file
+from .kinds import STRINGS, ReadAs, belongs, kind_asked, leading_kind
+from .names import printable, some
+from .preprocess import Preprocess
+from .writing import OutputIsInput, check_not_output
 
-_LITTER = {"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r"}
+Input = TypeVar("Input")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -36,80 +42,157 @@ class Listing:
 class Reading:
     """How to read files."""
 
-    convert: Callable[[Signal], Signal] = np.asarray
+    preprocess: Preprocess = field(default_factory=Preprocess)
     """Applied as each item is read, so that full-size photos are never all in memory."""
-    read_as: str = "auto"
+    read_as: ReadAs = "auto"
     skip_bad: bool = False
     masks: Path | None = None
+    like: Dataset | None = None
+    """What these items will be compared with, and so are read as."""
+
+    @cached_property
+    def formats(self) -> Formats:
+        return Formats(self.preprocess.rules)
 
 
-def natural(text: str) -> list[tuple[int, str]]:
-    """A sort key under which img2 comes before img10."""
-    runs = re.findall(r"([0-9]{1,18})|([^0-9]+)", text)
-    return [(int(digits) if digits else 10**18, letters) for digits, letters in runs]
+class ReadItem(NamedTuple):
+    item: Signal
+    """After preprocessing."""
+    shape: tuple[int, ...]
+    """Before it."""
+    digest: str
+    """Of the item as decoded, and so the same under any preprocessing."""
 
 
-def visible(folder: Path) -> list[Path]:
-    """What a file manager would show in a folder, in natural order."""
-    names = [name for name in os.listdir(folder) if name[0] != "." and name.lower() not in _LITTER]
-    return [folder / name for name in sorted(names, key=lambda name: (natural(name), name))]
+def read_item(path: Path, kind: ItemKind, reading: Reading) -> ReadItem:
+    """A large JPEG is decoded at no more than the size that is needed."""
+    reader, preprocess = _reader(path, kind, reading), reading.preprocess
+    with reading_file(path):
+        reduced = reader.read_reduced(path, preprocess.side_needed) if kind == "image" else None
+        decoded = reduced[0] if reduced else reader.read(path)
+        if isinstance(reader, Plain) and kind == "dna":
+            decoded = decoded[decoded != ord("\n")]  # its lines are one record
+        item = file_item(decoded, kind, preprocess.rules)
+        if reduced:
+            return ReadItem(
+                preprocess.apply(item, reduced[1]), reduced[1], digest(path.read_bytes())
+            )
+        return ReadItem(
+            preprocess.apply(item) if kind == "image" else item, item.shape, digest(item)
+        )
 
 
-def printable(name: str) -> str:
-    """A file name with any bytes that are not UTF-8 spelt out, so that it can be written."""
-    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+def _reader(path: Path, kind: ItemKind, reading: Reading) -> Reader:
+    if kind == "image":
+        return reading.formats.image_reader(path)
+    reader = reading.formats.reader(path)
+    is_raw = reading.read_as == "bytes" or (kind in STRINGS and reader.gives in ("image", "series"))
+    return Plain() if is_raw else reader
 
 
-def some(names: Sequence[object], most: int = 5) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(map(str, names[:most])) + more
+def read_records(path: Path, reading: Reading) -> Dataset | None:
+    """The items within a file, if its format holds several."""
+    reader = reading.formats.reader(path)
+    for companion in reader.companions(path):
+        check_not_output(companion)
+    with reading_file(path):
+        records = reader.records(path)
+        if records is None:
+            return None
+        return from_arrays(records, reading.preprocess, reading.read_as, reading.like)
 
 
-def read_item(path: Path, as_image: bool) -> Signal:
-    check_file(path)
-    if as_image:
-        return images.read_image(path)
-    if fasta.is_fasta_file(path):
-        return np.concatenate(fasta.read_fasta(path).items)
-    return np.frombuffer(path.read_bytes(), np.uint8)
+def choose_kind(paths: Sequence[Path], reading: Reading) -> tuple[ItemKind, list[bool]]:
+    """The kind of these files, and which of them are of it. The rest are strays."""
+    asked = kind_asked(reading.read_as)
+    if asked == "bytes":
+        return asked, [True] * len(paths)
+    kinds = [reading.formats.kind(path) for path in paths]
+    kind = asked or (reading.like.kind if reading.like else leading_kind(kinds))
+    kept = [belongs(each, kind) for each in kinds]
+    if kind in STRINGS and (reading.like or asked):  # here, letters of any kind are just a string
+        kept = [each in (*STRINGS, "dna") or reading.preprocess.rules == 1 for each in kinds]
+    return kind, [True] * len(paths) if asked and not any(kept) else kept
 
 
-def read_listings(listings: Sequence[Listing], as_images: bool, reading: Reading) -> Dataset:
+def stray_notice(strays: Sequence[object], place: Path | None = None) -> list[str]:
+    where = f" of {place}" if place else ""
+    return [printable(f"left out{where}: {some(strays, 20)}")] if strays else []
+
+
+def read_named(listings: Sequence[Listing], reading: Reading, place: Path | None = None) -> Dataset:
+    """Files that the user listed, without those of a stray kind."""
+    kind, kept = choose_kind([listing.path for listing in listings], reading)
+    # A missing file is an error, whatever its kind would be.
+    kept = [keep or not each.path.exists() for each, keep in zip(listings, kept, strict=True)]
+    strays = [each.name for each, keep in zip(listings, kept, strict=True) if not keep]
+    if not any(kept):
+        raise NcdxError(f"{some(strays)}: not of the kind of the other items, which is {kind}")
+    data = read_listings([*compress(listings, kept)], kind, reading)
+    return replace(data, notices=stray_notice(strays, place) + data.notices)
+
+
+def map_files(
+    function: Callable[[Input], Result], inputs: Iterable[Input], threads: bool = True
+) -> list[Result]:
+    """On all cores, and without Pillow's warnings about metadata that it then passes over."""
+    with warnings.catch_warnings(), ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+        warnings.filterwarnings("ignore", module="PIL")
+        return list((pool.map if threads else map)(function, inputs))
+
+
+def read_listings(listings: Sequence[Listing], kind: ItemKind, reading: Reading) -> Dataset:
     """Read every file, and name all the bad ones at once."""
 
-    def read(listing: Listing) -> tuple[Listing, Signal, str, Array | None] | str:
+    def read(listing: Listing) -> Dataset | str:
         try:
-            item = read_item(listing.path, as_images)
-            mask_path = listing.mask or (reading.masks and _find_mask(reading.masks, listing))
-            mask = _read_mask(mask_path, item) if mask_path else None
-            kept = reading.convert(item)
+            return _read_listing(listing, kind, reading)
+        except OutputIsInput:
+            raise
         except (NcdxError, OSError) as error:
             return describe(error)
-        return listing, kept, digest(item), mask if mask is None else fit_mask(mask, kept)
 
     # Threads only fight over the GIL unless there is real decoding to do.
-    heavy = as_images and any(_size(listing.path) > 8000 for listing in listings[:20])
-    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as threads:
-        outcomes = list((threads.map if heavy else map)(read, listings))
+    heavy = kind == "image" and any(_size(listing.path) > 8000 for listing in listings[:20])
+    outcomes = map_files(read, listings, heavy)
     problems = [outcome for outcome in outcomes if isinstance(outcome, str)]
     good = [outcome for outcome in outcomes if not isinstance(outcome, str)]
     if problems and not (reading.skip_bad and good):
         advice = " (dataset.skip_bad=true leaves such files out)" if good else ""
         raise NcdxError("; ".join(problems) + advice)
-    kept, items, digests, masks = zip(*good, strict=True)
+    data = Dataset.concatenate(good)
+    return replace(data, notices=[*data.notices, *(f"skipped {each}" for each in problems)])
 
-    def column(field: str) -> list[str] | None:
-        values = [getattr(listing, field) for listing in kept]
-        return None if None in values else [printable(value) for value in values]
 
-    data = Dataset(
-        list(items), column("name") or [], column("label"), column("group"), column("split")
-    )
+def _read_listing(listing: Listing, kind: ItemKind, reading: Reading) -> Dataset:
+    path, name = listing.path, printable(listing.name)
+    with reading_file(path):
+        is_collection = _reader(path, kind, reading).is_collection(path)
+    data = read_records(path, reading) if is_collection else None
+    if data:
+        data = data.prefixed(name)
+    else:
+        item, shape, content = read_item(path, kind, reading)
+        mask_path = listing.mask or (
+            reading.masks and _find_mask(reading.masks, listing, reading.formats)
+        )
+        masks = (
+            [pixels.fit_mask(_read_mask(mask_path, shape, reading), item)] if mask_path else None
+        )
+        shrunk = kind == "image" and reading.preprocess.shrinks(shape)
+        origin = Origin(reading.read_as, whole_files=True, shrunk=int(shrunk))
+        data = Dataset(
+            [item], [name], masks=masks, digests=[content], item_kind=kind, origin=origin
+        )
+
+    def column(own: list[str] | None, value: str | None) -> list[str] | None:
+        return own or (None if value is None else [printable(value)] * len(data))
+
     return replace(
         data,
-        masks=None if any(mask is None for mask in masks) else list(masks),
-        digests=list(digests),
-        notices=[f"skipped {problem}" for problem in problems],
+        labels=column(data.labels, listing.label),
+        groups=column(data.groups, listing.group),
+        splits=column(data.splits, listing.split),
     )
 
 
@@ -117,30 +200,23 @@ def _size(path: Path) -> int:
     return path.stat().st_size if path.exists() else 0
 
 
-def _find_mask(folder: Path, listing: Listing) -> Path:
+def _find_mask(folder: Path, listing: Listing, formats: Formats) -> Path:
     """The image in `folder` with the item's relative path, or its file name, in any format."""
     for candidate in (folder / listing.name, folder / listing.path.name):
-        for suffix in (candidate.suffix, ".png", *sorted(images.SUFFIXES)):
+        for suffix in (candidate.suffix, ".png", *formats.image_reader(Path()).suffixes):
             if candidate.with_suffix(suffix).is_file():
                 return candidate.with_suffix(suffix)
     raise NcdxError(f"{listing.path}: no mask of that name in {folder}")
 
 
-def _read_mask(path: Path, image: Signal) -> Array:
-    mask = pixels.to_grey(read_item(path, as_image=True))
-    if mask.shape != image.shape[:2]:
-        sizes = ["x".join(map(str, each.shape[1::-1])) for each in (mask, image)]
+def _read_mask(path: Path, shape: tuple[int, ...], reading: Reading) -> Array:
+    with reading_file(path):
+        decoded = reading.formats.image_reader(path).read(path)
+        mask = pixels.to_grey(file_item(decoded, "image", reading.preprocess.rules))
+    if mask.shape != shape[:2]:
+        sizes = ["x".join(map(str, each[1::-1])) for each in (mask.shape, shape)]
         raise NcdxError(f"{path}: the mask is {sizes[0]} but its image is {sizes[1]}")
     if not mask.any():
         raise NcdxError(f"{path}: the mask is empty")
     foreground: Array = mask > mask.max() // 2
-    return foreground
-
-
-def fit_mask(mask: Array, image: Signal) -> Array:
-    """The mask at the image's working size. Even a speck keeps one pixel."""
-    if mask.shape == image.shape[:2]:
-        return mask
-    cover = pixels.resize(mask.astype(np.uint16) * 65535, *image.shape[:2])
-    foreground: Array = cover > cover.max() // 2
     return foreground

@@ -1,67 +1,87 @@
-"""Folders as datasets: flat, a folder a class, or those under train/ and test/."""
+"""Folders as datasets: flat, a folder a class, or those under the folders of a split."""
 
+import os
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 from ncdx.errors import NcdxError
 from ncdx.interfaces import Dataset
 
-from .files import Listing, Reading, read_listings, some, visible
-from .images import is_image_file
-from .manifests import SPLITS
+from .files import Listing, Reading, choose_kind, read_listings, stray_notice
+from .names import natural
+from .splits import split_named_in
+
+_LITTER = {"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r"}
+Parts = tuple[str, ...]
+"""A file's path below the dataset's folder."""
 
 
-def read_folder(folder: Path, reading: Reading) -> Dataset:
-    found = list(_walk(folder, (), frozenset()))
-    if not found:
-        raise NcdxError(f"{folder}: the folder has no files")
-    pictures = [parts for parts in found if is_image_file(Path(parts[-1]))]
-    # A quarter, because each photo may have sidecar files.
-    as_images = reading.read_as == "images" or (
-        reading.read_as == "auto" and 4 * len(pictures) >= len(found)
-    )
-    listings = _arrange(folder, (pictures or found) if as_images else found)
-    kept = {listing.name for listing in listings}
-    strays = [name for name in map("/".join, found) if name not in kept]
-    data = read_listings(listings, as_images, reading)
-    notices = [f"left out of {folder}: {some(strays, 20)}"] if strays else []
-    if pictures and not as_images and reading.read_as == "auto":
-        notices.append(f"most files in {folder} are not images, so all are read as bytes")
-    return replace(data, notices=notices + data.notices)
+def is_visible(name: str) -> bool:
+    return name[0] != "." and name.lower() not in _LITTER
 
 
-def _walk(
-    folder: Path, parts: tuple[str, ...], above: frozenset[Path]
-) -> Iterator[tuple[str, ...]]:
+def visible(folder: Path) -> list[Path]:
+    """What a file manager would show in a folder, in natural order."""
+    names = filter(is_visible, os.listdir(folder))
+    return [folder / name for name in sorted(names, key=lambda name: (natural(name), name))]
+
+
+def walk(folder: Path, parts: Parts = (), above: frozenset[Path] = frozenset()) -> Iterator[Parts]:
+    """Every visible file below a folder."""
     if folder.resolve() in above:  # a link back to a parent
         return
     for path in visible(folder):
         if path.is_dir():
-            yield from _walk(path, (*parts, path.name), above | {folder.resolve()})
+            yield from walk(path, (*parts, path.name), above | {folder.resolve()})
         else:
             yield *parts, path.name
 
 
-def _arrange(folder: Path, found: list[tuple[str, ...]]) -> list[Listing]:
+def read_folder(folder: Path, reading: Reading) -> Dataset:
+    found = list(walk(folder))
+    if not found:
+        raise NcdxError(f"{folder}: the folder has no files")
+    kind, kept = choose_kind([folder.joinpath(*parts) for parts in found], reading)
+    if not any(kept):
+        raise NcdxError(f"{folder}: no file in it is of the other items' kind, which is {kind}")
+    listings = _arrange(folder, list(compress(found, kept)))
+    names = {listing.name for listing in listings}
+    strays = [name for name in map("/".join, found) if name not in names]
+    data = read_listings(listings, kind, reading)
+    return replace(data, notices=stray_notice(strays, folder) + data.notices)
+
+
+def _arrange(folder: Path, found: list[Parts]) -> list[Listing]:
     """Give each file the split and the class that its place implies, and drop the misplaced."""
-    has_splits = {SPLITS.get(parts[0].lower()) for parts in found if len(parts) > 1} >= {
-        "train",
-        "test",
-    }
-    if has_splits:
-        found = [parts for parts in found if len(parts) > 1 and parts[0].lower() in SPLITS]
-    depth = int(has_splits)
-    nested = [parts for parts in found if len(parts) > depth + 1]
+    top_splits = _split_folders(found)
+    depth = int(bool(top_splits))
+    placed = [parts for parts in found if parts[0] in top_splits] if top_splits else found
+    nested = [parts for parts in placed if len(parts) > depth + 1]
     # One subfolder among many loose files, such as thumbnails/, does not make classes.
-    has_classes = len({parts[depth] for parts in nested}) > 1 or len(nested) == len(found)
+    has_classes = len({parts[depth] for parts in nested}) > 1 or len(nested) == len(placed)
+    if has_classes and (top_splits or 2 * len(nested) >= len(placed)):
+        placed = nested
+    inner_splits = {} if top_splits else _split_folders([parts[1:] for parts in nested])
+    split_of = top_splits or inner_splits
     return [
         Listing(
             folder.joinpath(*parts),
             "/".join(parts),
             label=unicodedata.normalize("NFC", parts[depth]) if len(parts) > depth + 1 else None,
-            split=SPLITS[parts[0].lower()] if has_splits else None,
+            split=split_of.get(parts[1 - depth]) if len(parts) > 2 - depth else None,
         )
-        for parts in (nested if has_classes and 2 * len(nested) >= len(found) else found)
+        for parts in placed
     ]
+
+
+def _split_folders(found: list[Parts]) -> dict[str, str]:
+    """The split of each top folder that is one. A class may be called `train` or `valid` too."""
+    folders = {parts[0] for parts in found if len(parts) > 1}
+    splits = {name: split for name in folders if (split := split_named_in(name))}
+    with_subfolders = {parts[0] for parts in found if len(parts) > 2}
+    several = len(set(splits.values())) > 1 and 2 * len(splits) >= len(folders)
+    hold_the_classes = bool(with_subfolders) and with_subfolders <= splits.keys()
+    return splits if several or hold_the_classes else {}

@@ -1,128 +1,58 @@
-"""An image file's pixels, as a viewer shows them."""
-
-import logging
-import warnings
-from pathlib import Path
+"""Decoded pixels as a viewer shows them: without alpha, and grey if they have no colour."""
 
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ncdx import pixels
-from ncdx.errors import NcdxError
 from ncdx.interfaces import Array, Signal
 
-from .levels import to_signal
-from .limits import MAX_PIXELS
-
-SUFFIXES = frozenset(
-    {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif"}
-    | {".jp2", ".pbm", ".pgm", ".ppm", ".pnm", ".pfm", ".tga", ".pcx", ".ico", ".qoi"}
-    | {".heic", ".heif"}  # Pillow cannot read these, but they must be named and not passed over
-)
-
-# Pillow only warns at its limit and fails at twice that; the check below is the one that counts.
-Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
-warnings.filterwarnings("ignore", r"Image size \(\d{9,} pixels\) exceeds limit of 250000000")
-warnings.filterwarnings(
-    "ignore", "(Corrupt|Possibly corrupt) EXIF|Truncated File Read", module="PIL"
-)
-# libpng says this of every interlaced file, and then decodes it rightly.
-logging.getLogger("imagecodecs").addFilter(lambda record: "Interlace" not in record.getMessage())
+_STRIP_PIXELS = 1 << 20
+_BACKDROPS = (1.0, 0.0, 0.5)
+"""Shares of white, in the order of choice."""
+_HIDDEN_WITHIN = 0.1
+_MOST_HIDDEN = 0.05
 
 
-def is_image_file(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES
-
-
-def read_image(path: Path) -> Signal:
-    """Grey, or RGB if it has colour. A file of many pages gives its first."""
-    try:
-        with Image.open(path) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
-            if image.format == "EPS":  # decoding it would run Ghostscript
-                raise UnidentifiedImageError
-            return _deep_colour(image, path) if _has_deep_colour(image) else from_pillow(image)
-    except Image.DecompressionBombError:
-        raise NcdxError(f"{path}: past the limit of {MAX_PIXELS:,} pixels an image") from None
-    except UnidentifiedImageError:
-        raise NcdxError(f"{path}: damaged, or not an image format that ncdx reads") from None
-    except PermissionError:
-        raise
-    except Exception as error:  # decoders raise nearly every type
-        raise NcdxError(f"{path}: cannot decode the image ({error})") from error
-
-
-def from_pillow(image: Image.Image) -> Signal:
-    image.load()
-    orientation = _orientation(image)
-    if image.mode.startswith("I") or image.mode == "F":
-        values = np.asarray(image)
-        fits = values.dtype.kind != "f" and values.min() >= 0 and values.max() <= 65535
-        plain = values.astype(np.uint16) if fits else to_signal(values)
-        if "transparency" in image.info:
-            plain[values == image.info["transparency"]] = pixels.white(plain)
-    elif image.has_transparency_data:
-        plain = np.asarray(image.convert("RGBA"))
-    else:
-        plain = np.asarray(image.convert("L" if image.mode in ("1", "L") else "RGB"))
-    return _upright(flatten(plain), orientation)
-
-
-def flatten(image: Signal) -> Signal:
-    """Lay any alpha channel over white, and drop colour channels that are all the same."""
+def flatten(image: Signal, always_white: bool = False) -> Signal:
     if image.ndim == 3 and image.shape[2] in (2, 4):
-        colours, alpha, white = image[..., :-1], image[..., -1:], pixels.white(image)
-        if alpha.min() < white:
-            cover = alpha / np.float32(white)
-            colours = pixels.like(colours * cover + white * (1 - cover), image)
-        image = colours
+        opaque = image[..., -1].min() == pixels.white(image)
+        backdrop = 1.0 if opaque or always_white else _backdrop(image)
+        image = image[..., :-1] if opaque else _laid_over(image, backdrop)
     # The first test is a sample that settles nearly every colour photo.
     if image.ndim == 3 and _is_grey(image[::16, ::16]) and _is_grey(image):
         image = image[..., 0]
     return np.ascontiguousarray(image)
 
 
+def _backdrop(image: Signal) -> float:
+    """White, unless the outline of what is drawn would vanish against it."""
+    step = 1 + int((image.shape[0] * image.shape[1] / _STRIP_PIXELS) ** 0.5)
+    sample, white = image[::step, ::step], pixels.white(image)
+    outline = sample[_outline(sample[..., -1], white)][:, :-1] / white
+    if not len(outline):
+        return _BACKDROPS[0]
+    hidden = [np.mean(abs(outline - each).max(axis=1) < _HIDDEN_WITHIN) for each in _BACKDROPS]
+    return _BACKDROPS[int(np.argmin(np.maximum(hidden, _MOST_HIDDEN)))]
+
+
+def _outline(alpha: Array, opaque: int) -> Array:
+    """The visible pixels that are partly transparent, or lie beside one that is."""
+    clear = np.pad(alpha < opaque, 1)
+    beside = clear[:-2, 1:-1] | clear[2:, 1:-1] | clear[1:-1, :-2] | clear[1:-1, 2:]
+    outline: Array = (alpha > 0) & (beside | clear[1:-1, 1:-1])
+    return outline
+
+
+def _laid_over(image: Signal, backdrop: float) -> Signal:
+    """In strips, since a whole large image in floats would take gigabytes."""
+    white, rows = pixels.white(image), max(1, _STRIP_PIXELS // image.shape[1])
+    flat = np.empty_like(image[..., :-1])
+    for top in range(0, len(image), rows):
+        strip = image[top : top + rows]
+        cover = strip[..., -1:] / np.float32(white)
+        mixed = strip[..., :-1] * cover + backdrop * white * (1 - cover)
+        flat[top : top + rows] = pixels.like(mixed, image)
+    return flat
+
+
 def _is_grey(image: Signal) -> bool:
     return all(np.array_equal(plane, image[..., 0]) for plane in pixels.channels(image)[1:])
-
-
-def _orientation(image: Image.Image) -> int:
-    """Call it on a loaded image: Pillow turns a TIFF itself as it loads, and drops the tag."""
-    value = image.getexif().get(ExifTags.Base.Orientation)
-    return value if isinstance(value, int) and 1 <= value <= 8 else 1
-
-
-def _upright(image: Array, orientation: int) -> Signal:
-    if orientation > 4:
-        image = image.swapaxes(0, 1)
-    if orientation in (2, 3, 6, 7):
-        image = image[:, ::-1]
-    if orientation in (3, 4, 7, 8):
-        image = image[::-1]
-    return np.ascontiguousarray(image)
-
-
-def _has_deep_colour(image: Image.Image) -> bool:
-    """Whether it has several 16-bit channels, which Pillow would cut to 8 bits."""
-    if image.format not in ("PNG", "TIFF") or image.mode not in ("RGB", "RGBA", "LA"):
-        return False
-    return any(";16" in str(tile.args) for tile in getattr(image, "tile", ()))
-
-
-def _deep_colour(image: Image.Image, path: Path) -> Signal:
-    orientation = _orientation(image)
-    if image.format == "PNG":
-        import imagecodecs
-
-        return _upright(flatten(imagecodecs.png_decode(path.read_bytes())), orientation)
-    import tifffile
-
-    with tifffile.TiffFile(path) as file:
-        page = file.pages.first
-        values = np.moveaxis(page.asarray(), page.axes.index("S"), -1)
-    extra = page.extrasamples[0] if page.extrasamples else None
-    if extra == tifffile.EXTRASAMPLE.ASSOCALPHA:  # already multiplied by alpha
-        values = pixels.like(values[..., :3] + (65535.0 - values[..., 3:4]), values)
-    kept = 4 if extra == tifffile.EXTRASAMPLE.UNASSALPHA else 3
-    return _upright(flatten(values[..., :kept]), orientation)

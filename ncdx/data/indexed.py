@@ -10,7 +10,7 @@ from ncdx.errors import NcdxError
 from ncdx.interfaces import Array, Dataset
 
 from . import duplicates
-from .files import natural, some
+from .names import natural, some
 
 
 @dataclass(frozen=True, eq=False)

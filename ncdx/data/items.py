@@ -1,68 +1,101 @@
 """Python objects as items."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
+from ncdx import pixels
 from ncdx.errors import NcdxError
-from ncdx.interfaces import Array, Dataset, Signal, State
+from ncdx.interfaces import Array, Dataset, ItemKind
+from ncdx.interfaces.parameters import checked
 
-from . import images
-from .files import read_item
-from .levels import Scale, is_signal, to_signal
+from .arrays import file_item, from_arrays
+from .files import Listing, Reading, choose_kind, read_item, read_listings
+from .frames import frame_objects
+from .kinds import STRINGS, ReadAs
+from .names import some
 from .preprocess import Preprocess
 
 
-def as_items(objects: Iterable[Any] | Dataset, preprocess: Preprocess, fitted: State) -> Dataset:
-    """Arrays, PIL images, bytes, text and paths as preprocessed signals.
-
-    Arrays that are not 8- or 16-bit go on one scale. The first call sets it in `fitted`, so that
-    later items are measured as the first were.
-    """
+def as_items(
+    objects: Iterable[Any] | Dataset,
+    preprocess: Preprocess,
+    read_as: ReadAs = "auto",
+    like: Dataset | None = None,
+) -> Dataset:
+    """Arrays, PIL images, bytes, text and paths, preprocessed. Each gives exactly one item."""
+    read_as = checked("read_as", read_as, ReadAs, {})
+    reading = Reading(preprocess, like.origin.read_as if like else read_as, like=like)
     if isinstance(objects, Dataset):
-        objects = objects.items
+        return from_arrays(objects, preprocess, reading.read_as, like)
     if isinstance(objects, str | bytes | os.PathLike | Image.Image) or not np.iterable(objects):
         raise NcdxError("expected a list of items, not one item; ncdx.load reads a folder")
+    listed = list(frame_objects(objects) if hasattr(objects, "columns") else objects)
+    names = [str(number) for number in range(len(listed))]
+    if listed and all(isinstance(each, os.PathLike) for each in listed):
+        return replace(_read_all(list(map(Path, listed)), reading), names=names)
+    if reading.read_as not in STRINGS:
+        _refuse_file_names(listed)
+    data = Dataset([_as_array(each, reading) for each in listed], names, item_kind=_kind(listed))
+    return from_arrays(data, preprocess, reading.read_as, like)
 
-    def finish(signal: Signal) -> Signal:
-        return preprocess.apply(images.flatten(signal))
 
-    first = not fitted
-    items = [finish(array) if is_signal(array) else array for array in map(_as_array, objects)]
-    raw = [item for item in items if not is_signal(item)]
-    if raw and first:
-        fitted["scale"] = np.array(Scale.of(raw))
-    convert = Scale(*fitted["scale"]).apply if "scale" in fitted else to_signal
-    items = [item if is_signal(item) else finish(convert(item)) for item in items]
-    if len({item.ndim > 1 for item in items}) != 1:
+def _kind(objects: Sequence[Any]) -> ItemKind | None:
+    """What the objects' type alone says."""
+    if all(isinstance(each, Image.Image) for each in objects):
+        return "image"
+    if all(isinstance(each, bytes | bytearray | memoryview) for each in objects):
+        return "bytes"
+    return None
+
+
+def _refuse_file_names(objects: Sequence[Any]) -> None:
+    if objects and all(isinstance(each, str) and os.path.isfile(each) for each in objects):
         raise NcdxError(
-            "images and other items cannot be compared" if items else "there are no items"
+            f"these strings, such as '{objects[0]}', all name files, but a str is taken as the "
+            "text itself: pass pathlib.Path objects, as in column.map(Path), to compare the "
+            'files; or read_as="text" to compare their names'
         )
-    return Dataset(items, [str(number) for number in range(len(items))])
 
 
-def _as_array(item: Any) -> Array:
+def _read_all(paths: Sequence[Path], reading: Reading) -> Dataset:
+    if missing := [path for path in paths if not path.exists()]:
+        raise NcdxError(f"{some(missing)}: no such file")
+    kind, kept = choose_kind(paths, reading)
+    strays = [path for path, keep in zip(paths, kept, strict=True) if not keep]
+    if strays and {kind, *map(reading.formats.kind, strays)} <= {*STRINGS}:
+        kind = "bytes"
+    elif strays:
+        raise NcdxError(f"{some(strays)} cannot be compared with items of the kind {kind}")
+    data = read_listings([Listing(path, str(path)) for path in paths], kind, reading)
+    if len(data) != len(paths):
+        raise NcdxError("a file holds several items: read it with ncdx.load")
+    return data
+
+
+def _as_array(item: Any, reading: Reading) -> Array:
     if isinstance(item, str):
         item = item.encode(errors="surrogatepass")
     if isinstance(item, bytes | bytearray | memoryview):
         return np.frombuffer(bytes(item), np.uint8)
     if isinstance(item, os.PathLike):
-        path = Path(item)
+        path, unchanged = Path(item), Preprocess(max_side=None, rules=reading.preprocess.rules)
         if not path.exists():
             raise NcdxError(f"{path}: no such file")
-        return read_item(path, images.is_image_file(path))
+        return read_item(
+            path, reading.formats.kind(path), replace(reading, preprocess=unchanged)
+        ).item
     if isinstance(item, Image.Image):
-        return images.from_pillow(item)
+        return file_item(pixels.from_pillow(item), "image", reading.preprocess.rules)
     array = np.asarray(item)
     if array.dtype.kind not in "biuf":
         raise NcdxError(
             "an item is an array, a PIL image, bytes, str or a Path, "
             f"not {type(item).__name__} of {array.dtype}"
         )
-    if not array.size or not 1 <= array.ndim <= 3 or (array.ndim == 3 and array.shape[2] > 4):
-        raise NcdxError(f"an array of shape {array.shape} is neither a string nor an image")
-    return array.astype(array.dtype.newbyteorder("="), copy=False)
+    return array

@@ -10,58 +10,101 @@ import numpy as np
 from ncdx.errors import NcdxError
 from ncdx.interfaces import Dataset
 
+from .arrays import from_arrays
 from .delimited import DelimitedFile, read_table
-from .files import Listing, Reading, read_listings
-from .images import is_image_file
-
-SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test", "t10k": "test"}
+from .files import Listing, Reading, read_named
+from .formats import Formats, check_file
+from .splits import split_named_in
 
 
 def is_table_file(path: Path) -> bool:
     return path.suffix.lower() in (".csv", ".tsv", ".tab", ".txt")
 
 
+def is_manifest(path: Path) -> bool:
+    """Whether this file, found in a folder, says what the folder's items are."""
+    name = path.name.lower()
+    if name not in ("metadata.csv", "metadata.tsv"):
+        return name in ("manifest.csv", "manifest.tsv")
+    # Metadata without labels, such as captions, must not hide the classes of folders.
+    has_folders = any(each.is_dir() for each in path.parent.iterdir())
+    return lists_files(path) and (not has_folders or "label" in (read_table(path).roles or ()))
+
+
+def lists_files(path: Path) -> bool:
+    """Whether it is a table with a column headed as paths are, of files that exist."""
+    try:
+        table = read_table(path)
+    except NcdxError:
+        return False
+    if not table.roles or "path" not in table.roles:
+        return False
+    return _names_files(path, _cells(table, table.roles.index("path")))
+
+
 def read_table_file(path: Path, reading: Reading) -> Dataset:
-    table = read_table(path)
+    check_file(path)
+    return read_rows(path, read_table(path), reading)
+
+
+def read_rows(path: Path, table: DelimitedFile, reading: Reading) -> Dataset:
     if not table.rows:
         raise NcdxError(f"{path}: the table has no rows")
-    columns = _columns(path, table)
+    columns = table_columns(path, table)
     labels, groups, splits = columns.get("label"), columns.get("group"), columns.get("split")
     if "text" in columns:
         items = [np.frombuffer(text.encode(), np.uint8) for text in columns["text"]]
         names = [str(number) for number in range(1, len(items) + 1)]
-        return Dataset(items, names, labels, groups, splits, notices=table.notices)
+        texts = Dataset(items, names, labels, groups, splits, notices=table.notices)
+        return from_arrays(texts, reading.preprocess, reading.read_as, reading.like)
     listings = [
         Listing(
             _locate(path, cell),
             cell.replace("\\", "/"),
-            *(column[row] if column else None for column in (labels, groups, splits)),  # type: ignore[arg-type]
-            mask=_locate(path, columns["mask"][row]) if "mask" in columns else None,  # type: ignore[misc]
+            label=labels[row] if labels else None,
+            group=groups[row] if groups else None,
+            split=splits[row] if splits else None,
+            mask=_locate(path, columns["mask"][row]) if "mask" in columns else None,
         )
         for row, cell in enumerate(columns["path"])
     ]
-    as_images = reading.read_as == "auto" and any(is_image_file(each.path) for each in listings)
-    data = read_listings(listings, as_images or reading.read_as == "images", reading)
+    data = read_named(listings, reading, path)
     return replace(data, notices=table.notices + data.notices)
 
 
-def _columns(path: Path, table: DelimitedFile) -> dict[str, list[str]]:
+def table_columns(path: Path, table: DelimitedFile) -> dict[str, list[str]]:
+    """The cells of each column that has a meaning. Only one of `path` and `text` is kept."""
+    roles = table.roles or _guess_roles(path, table)
+    if {"path", "text"} <= set(roles):  # captions of files, or texts with a note of their source
+        has_files = _names_files(path, _cells(table, roles.index("path")), must_exist=True)
+        roles = tuple("" if role == ("text" if has_files else "path") else role for role in roles)
     columns = {}
-    for at, role in enumerate(table.roles or _guess_roles(path, table)):
-        cells = [cells[at] if at < len(cells) else "" for _, cells in table.rows]
+    for at, role in enumerate(roles):
+        cells = _cells(table, at)
         if not role or (role not in ("path", "text") and not any(cells)):
             continue
         if "" in cells:
             raise NcdxError(f"{path}: line {table.rows[cells.index('')][0]} has no {role}")
         if role == "split":
-            for (line, _), cell in zip(table.rows, cells, strict=True):
-                if cell.lower() not in SPLITS:
-                    raise NcdxError(f"{path}: line {line}: split is '{cell}', not train or test")
-            cells = [SPLITS[cell.lower()] for cell in cells]
+            cells = _splits(path, table, cells)
         elif role not in ("path", "mask"):
             cells = [unicodedata.normalize("NFC", cell) for cell in cells]
         columns[role] = cells
     return columns
+
+
+def _cells(table: DelimitedFile, column: int) -> list[str]:
+    return [cells[column] if column < len(cells) else "" for _, cells in table.rows]
+
+
+def _splits(path: Path, table: DelimitedFile, cells: list[str]) -> list[str]:
+    splits = {}
+    for cell in dict.fromkeys(cells):
+        if not (split := split_named_in(cell)):
+            line = table.rows[cells.index(cell)][0]
+            raise NcdxError(f"{path}: line {line}: split is '{cell}', not train, val or test")
+        splits[cell] = split
+    return [splits[cell] for cell in cells]
 
 
 def _guess_roles(path: Path, table: DelimitedFile) -> tuple[str, ...]:
@@ -83,9 +126,15 @@ def _could_be_header(path: Path, contents: list[str]) -> bool:
     return len(contents[0].split()) <= 4 and not _names_files(path, contents[:1])
 
 
-def _names_files(table: Path, cells: list[str]) -> bool:
-    sample = [cell for cell in cells[:20] if len(cell) < 250 and "\n" not in cell]
-    found = sum(is_image_file(Path(cell)) or _is_file(_locate(table, cell)) for cell in sample)
+def _names_files(table: Path, cells: list[str], must_exist: bool = False) -> bool:
+    sample, formats = (
+        [cell for cell in cells[:20] if len(cell) < 250 and "\n" not in cell],
+        Formats(),
+    )
+    found = sum(
+        _is_file(_locate(table, cell)) or (not must_exist and formats.is_image(Path(cell)))
+        for cell in sample
+    )
     return found > len(cells[:20]) / 2
 
 

@@ -1,5 +1,6 @@
 """What happens to each item as it is read."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,15 +10,16 @@ from ncdx import pixels
 from ncdx.errors import NcdxError
 from ncdx.interfaces import Component, Signal, param
 
+RULES = 2
 _WEIGHTS = {"luma": pixels.LUMA, "mortensen": (0.2989, 0.5870, 0.1140)}
 
 
 @dataclass(frozen=True)
 class Preprocess(Component):
-    """Grey conversion and bicubic resizing. Items that are not images pass unchanged."""
+    """Grey conversion and bicubic resizing of images."""
 
     kind = name = "preprocess"
-    color: bool | Literal["auto"] = param(False, "auto keeps it unless images are scanned")
+    color: bool | Literal["auto"] = param("auto", "auto keeps it unless images are scanned")
     grey: Literal["luma", "mortensen"] = param("luma", "ITU-R 601 weights, or the paper's eq. 5")
     max_side: int | None = param(512, "the working size: longer sides are brought down to this", 1)
     scale: float = param(1.0, "resize by this factor", 0.001, 16)
@@ -25,25 +27,32 @@ class Preprocess(Component):
         (), "resize to exactly [width,height], or one side of a square", 1, 16384
     )
     steps: tuple[str, ...] = param((), "preprocessor plugins to apply next, such as [equalize]")
+    rules: int = param(RULES, "how files are decoded; a saved model keeps its own", 1, RULES)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if len(self.size) > 2:
             raise NcdxError("preprocess.size must be one side, or [width,height]")
 
-    def shrinks(self, item: Signal) -> bool:
+    def shrinks(self, shape: tuple[int, ...]) -> bool:
         """Whether the working size, rather than a size that was asked for, decides the result."""
-        too_long = max(item.shape[:2]) * self.scale > (self.max_side or np.inf)
-        return item.ndim > 1 and not self.size and too_long
+        return not self.size and max(shape[:2]) * self.scale > (self.max_side or np.inf)
 
-    def apply(self, item: Signal) -> Signal:
-        if item.ndim == 1:
-            return item
-        image = item if self.color else pixels.to_grey(item, _WEIGHTS[self.grey])
-        if self.size:
-            image = pixels.resize(image, self.size[-1], self.size[0])
-        elif self.max_side and self.shrinks(item):
-            image = pixels.rescale(image, self.max_side / max(item.shape[:2]))
-        elif self.scale != 1:
-            image = pixels.rescale(image, self.scale)
+    def side_needed(self, shape: tuple[int, ...]) -> int:
+        """The least length at which to decode an image of this shape."""
+        wanted = self._shape_after(shape)
+        return math.ceil(max(shape[:2]) * max(wanted[0] / shape[0], wanted[1] / shape[1]))
+
+    def apply(self, image: Signal, full_shape: tuple[int, ...] | None = None) -> Signal:
+        """`full_shape` is the image's own, if it was decoded at a smaller size."""
+        if self.color is False or (self.color == "auto" and self.grey != "luma"):
+            image = pixels.to_grey(image, _WEIGHTS[self.grey])
+        image = pixels.resize(image, *self._shape_after(full_shape or image.shape))
         return pixels.to_colour(image) if self.color is True else image
+
+    def _shape_after(self, shape: tuple[int, ...]) -> tuple[int, int]:
+        if self.size:
+            return self.size[-1], self.size[0]
+        limited = self.max_side and self.shrinks(shape)
+        factor = self.max_side / max(shape[:2]) if self.max_side and limited else self.scale
+        return max(1, round(shape[0] * factor)), max(1, round(shape[1] * factor))

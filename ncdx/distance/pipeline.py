@@ -24,6 +24,8 @@ from .compression.formulas import Formula, Order
 DEFAULTS = {
     "image": "ppm2d",
     "strings": "ppm",
+    "dna": "ppm_dna",
+    "series": "ppm_series",
     "linearizer": "row",
     "combiner": "concat",
     "metric": "ncd",
@@ -99,7 +101,7 @@ class Pipeline:
         fused_scans = tuple(create("linearizer", name) for name in self.distance.linearizers)
         scans = (fused_scans or self.linearizers) if kind == "image" else ()
         as_they_are = not (scans or self.tree) and combiner.sequential
-        compressor = (self.compressor or self._default_compressor(kind, as_they_are)).for_kind(kind)
+        compressor = self.compressor or self._default_compressor(kind, as_they_are)
         _require_kind(compressor, compressor.takes, kind)
         if compressor.dimensions == 2:
             _require_kind(compressor, ("image",), kind)

@@ -50,8 +50,8 @@ class PreparedItems:
 
     def extended(self, queries: Dataset) -> Self:
         """These items with more after them, which take no part in any fitting."""
-        if (queries.kind == "image") != (self.data.kind == "image"):
-            raise NcdxError("images and other items cannot be compared")
+        if queries.kind != self.data.kind:
+            raise NcdxError(f"{queries.kind} and {self.data.kind} items cannot be compared")
         self.signals()
         both = copy(self)
         more = PreparedItems(self.pipeline, queries, self.runtime, fitted=self.fitted)

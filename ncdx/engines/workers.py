@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Iterator
 from concurrent import futures
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal
 
 from ncdx.errors import NcdxError
@@ -25,6 +26,13 @@ _KEEP_FREED_MEMORY = {
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 class Workers:
@@ -84,7 +92,8 @@ class Local(Engine):
         elif parallelism == "threads":
             threads = futures.ThreadPoolExecutor(self.threads)
             try:
-                yield _Pool(threads, self.threads)
+                with _blas().limit(limits=1):  # or each thread would start as many again
+                    yield _Pool(threads, self.threads)
             finally:
                 threads.shutdown(cancel_futures=True)
         else:

@@ -5,7 +5,7 @@ from .arrays import ITEM_KINDS, Array, ItemKind, Signal, State, alphabet, as_byt
 from .classifier import Classifier, Fold
 from .component import Component
 from .compressor import Batch, Combiner, Compressor
-from .data import Dataset, DataSource, Preprocessor, Transform
+from .data import Dataset, DataSource, Origin, Preprocessor, Transform
 from .metric import Metric
 from .parameters import param
 from .reader import Reader
@@ -30,6 +30,7 @@ __all__ = [
     "ItemKind",
     "Linearizer",
     "Metric",
+    "Origin",
     "Preprocessor",
     "Reader",
     "Signal",

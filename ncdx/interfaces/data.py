@@ -11,6 +11,19 @@ from .arrays import Array, ItemKind, Signal, State
 from .component import Component
 
 
+@dataclass(frozen=True)
+class Origin:
+    """How a dataset's items were read. Items that are to meet them are read in the same way."""
+
+    read_as: Any = "auto"
+    whole_files: bool = False
+    """Whether each item is a whole file, and not one of a file's records."""
+    scale: tuple[float, float, float] | None = None
+    """What put arrays of other types on 8 or 16 bits."""
+    shrunk: int = 0
+    """How many images were brought down to the working size."""
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Items, with one entry an item in each of the other lists that is given."""
@@ -21,7 +34,7 @@ class Dataset:
     groups: list[str] | None = None
     """Items that must not be split, such as the views of one object."""
     splits: list[str] | None = None
-    """'train' or 'test', if the data has a split of its own."""
+    """'train', 'validation' or 'test', if the data has a split of its own."""
     masks: list[Array] | None = None
     """Boolean foregrounds."""
     digests: list[str] | None = None
@@ -29,6 +42,7 @@ class Dataset:
     notices: list[str] = field(default_factory=list)
     item_kind: ItemKind | None = None
     """What the items are. Left out, it follows from their shape and type: see `kind`."""
+    origin: Origin = field(default_factory=Origin)
 
     COLUMNS: ClassVar = ("items", "names", "labels", "groups", "splits", "masks", "digests")
 
@@ -60,7 +74,11 @@ class Dataset:
             for name in (*cls.COLUMNS, "notices")
             if all(getattr(part, name) is not None for part in parts)
         }
-        return cls(**joined, item_kind=parts[0].item_kind)
+        origin = replace(parts[0].origin, shrunk=sum(part.origin.shrunk for part in parts))
+        return cls(**joined, item_kind=parts[0].item_kind, origin=origin)
+
+    def prefixed(self, folder: str) -> "Dataset":
+        return replace(self, names=[f"{folder}/{name}" for name in self.names])
 
     def __repr__(self) -> str:
         return f"<Dataset of {len(self)} items in {len(set(self.labels or ()))} classes>"

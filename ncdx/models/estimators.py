@@ -1,6 +1,7 @@
 """scikit-learn estimators. X is a sequence of items, or a 2-D array whose rows are strings."""
 
 import os
+from dataclasses import replace
 from numbers import Number
 from pathlib import Path
 from typing import Any, Self
@@ -18,6 +19,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ncdx import api
+from ncdx.data.frames import is_numeric
 from ncdx.data.items import as_items
 from ncdx.data.preprocess import Preprocess
 from ncdx.distance.pipeline import Pipeline
@@ -72,14 +74,13 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _settings(self) -> tuple[Preprocess, Pipeline]:
         self._kept: dict[str, Any] = {}
-        return api.settings(
-            self.compressor,
-            self.linearizer,
-            self.tree,
-            self.combiner,
-            self.metric,
-            self.options or {},
-        )
+        options = {key: value for key, value in (self.options or {}).items() if key != "read_as"}
+        parts = self.compressor, self.linearizer, self.tree, self.combiner, self.metric
+        return api.settings(*parts, options)
+
+    def _training_items(self, X: Any, preprocess: Preprocess) -> Dataset:
+        read_as = (self.options or {}).get("read_as", "auto")
+        return as_items(self._objects(X, reset=True), preprocess, read_as)
 
     def _runtime(self) -> Runtime:
         self._kept = getattr(self, "_kept", {})
@@ -87,6 +88,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _objects(self, X: Any, reset: bool) -> Any:
         """Check a table of numbers as scikit-learn does; anything else is a sequence of items."""
+        if hasattr(X, "columns") and not is_numeric(X):
+            return X
         if hasattr(X, "__array__") and not hasattr(X, "columns"):
             X = np.asarray(X)
         cells = np.asarray(X) if hasattr(X, "shape") and not issparse(X) else None
@@ -143,18 +146,17 @@ class NCDClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
             raise ValueError("NCDClassifier requires y to be passed, but the target y is None")
         preprocess, pipeline = self._settings()
         fitted: State = {}
-        items = as_items(self._objects(X, reset=True), preprocess, fitted)
+        items = self._training_items(X, preprocess)
         y = column_or_1d(y, warn=True)
         check_consistent_length(items.items, y, groups)
         check_classification_targets(y)
         self.classes_ = np.unique(y)
         if not self.classes_.dtype.hasobject:
             fitted["classes"] = self.classes_
-        data = Dataset(
-            items.items,
-            items.names,
-            list(map(str, y)),
-            None if groups is None else list(map(str, groups)),
+        data = replace(
+            items,
+            labels=list(map(str, y)),
+            groups=None if groups is None else list(map(str, groups)),
         )
         classifier = api.component("classifier", self.classifier)
         self.model_ = FittedClassifier(
@@ -164,7 +166,9 @@ class NCDClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         check_is_fitted(self)
-        items = as_items(self._objects(X, reset=False), self.model_.preprocess, self.model_.fitted)
+        items = as_items(
+            self._objects(X, reset=False), self.model_.preprocess, like=self.model_.data
+        )
         number = {str(label): at for at, label in enumerate(self.classes_)}
         labels: Array = self.classes_[
             [number[label] for label in self.model_.predict(items, self._runtime())]
@@ -204,18 +208,15 @@ class NCDTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estimat
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.preprocess_, pipeline = self._settings()
-        fitted: State = {}
-        items = as_items(self._objects(X, reset=True), self.preprocess_, fitted)
-        self.prepared_ = PreparedItems(
-            pipeline.resolved(items.kind), items, Runtime(), fitted=fitted
-        )
+        items = self._training_items(X, self.preprocess_)
+        self.prepared_ = PreparedItems(pipeline.resolved(items.kind), items, Runtime())
         self.prepared_.signals()
         self._n_features_out = len(items)
         return self
 
     def transform(self, X: Any) -> Array:
         check_is_fitted(self)
-        items = as_items(self._objects(X, reset=False), self.preprocess_, self.prepared_.fitted)
+        items = as_items(self._objects(X, reset=False), self.preprocess_, like=self.prepared_.data)
         return self._clipped(api.distances_to(self.prepared_, items, self._runtime()))
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,10 @@ import numpy as np
 
 from ncdx.data.preprocess import Preprocess
 from ncdx.data.writing import replacing
-from ncdx.distance.pipeline import Distance, Pipeline
+from ncdx.distance.pipeline import DEFAULTS, Distance, Pipeline
 from ncdx.errors import NcdxError, describe
-from ncdx.interfaces import Array, Component, Dataset
-from ncdx.registry import registry
+from ncdx.interfaces import Array, Component, Dataset, Origin
+from ncdx.registry import create, registry
 
 from .fitted import FittedClassifier
 
@@ -37,11 +38,14 @@ def save(model: FittedClassifier, path: Path) -> None:
         "components": [_describe(part) for part in parts if part],
         "preprocess": model.preprocess.params(),
         "distance": pipeline.distance.params(),
+        "colour": pipeline.colour,
         "seed": model.seed,
         "names": data.names,
         "labels": data.labels,
         "groups": data.groups,
         "digests": data.digests,
+        "item_kind": data.kind,
+        "origin": asdict(data.origin),
     }
     arrays: dict[str, Any] = {
         "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
@@ -67,7 +71,7 @@ def load(path: Path) -> FittedClassifier:
                 f"its format is {header['format']}, and this ncdx reads up to {FORMAT}: "
                 "upgrade ncdx"
             )
-        return _model(header, arrays)
+        return _model(_from_format_1(header, arrays) if header["format"] == 1 else header, arrays)
     except NcdxError as error:
         raise NcdxError(f"{path}: {error}") from None
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
@@ -87,6 +91,17 @@ def _describe(component: Component) -> dict[str, Any]:
         "name": component.name,
         "params": component.params(),
         "libraries": component.library_versions(),
+    }
+
+
+def _from_format_1(header: dict[str, Any], arrays: Mapping[str, Array]) -> dict[str, Any]:
+    """Its items had no kind, and its queries must be decoded as they were. Components upgrade."""
+    are_images = arrays["items.layout"][0, 2] >= 0
+    scale = arrays["fitted.scale"].tolist() if "fitted.scale" in arrays else None
+    return header | {
+        "item_kind": "image" if are_images else "bytes",
+        "origin": {"scale": scale},
+        "preprocess": header["preprocess"] | {"rules": 1},
     }
 
 
@@ -116,8 +131,8 @@ def _model(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> FittedClas
         one("combiner"),
         Distance.of(**header["distance"]),
         tuple(parts.get("preprocessor", ())),
-        metric=one("metric"),
-        colour=preprocess.color,
+        metric=one("metric") or (one("compressor") and create("metric", DEFAULTS["metric"])),
+        colour=header.get("colour", preprocess.color),
     )
     masks = (
         [mask.astype(bool) for mask in _unflattened("masks", arrays)] if "masks" in arrays else None
@@ -130,6 +145,8 @@ def _model(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> FittedClas
         header["groups"],
         masks=masks,
         digests=header["digests"],
+        item_kind=header["item_kind"],
+        origin=Origin(**header["origin"]),
     )
     return FittedClassifier(
         preprocess,
@@ -151,8 +168,9 @@ def _flattened(name: str, items: Sequence[Array]) -> dict[str, Array]:
 
 def _unflattened(name: str, arrays: Mapping[str, Array]) -> list[Array]:
     layout = arrays[f"{name}.layout"]
+    letter = "f" if arrays[name].dtype.kind == "f" else "u"
     pieces = np.split(arrays[name], np.cumsum(abs(layout[:, 1:].prod(axis=1)))[:-1])
     return [
-        piece.reshape([side for side in shape if side >= 0]).astype(f"u{depth}", copy=False)
+        piece.reshape([side for side in shape if side >= 0]).astype(f"{letter}{depth}", copy=False)
         for piece, (depth, *shape) in zip(pieces, layout.tolist(), strict=True)
     ]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ncdx.data.files import some
+from ncdx.data.names import some
 from ncdx.tables import Table, p_text
 
 from .figures import Chart, Figure, RankDiagram, Series

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ncdx.data.sources import unique_names
+from ncdx.data.names import unique_names
 from ncdx.data.writing import write_text
 from ncdx.tables import records_csv
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ncdx.data.sources import unique_names
+from ncdx.data.names import unique_names
 
 from .names import dataset_names, job_names, protocol_names
 from .results import Result, Settings

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ncdx.data.sources import unique_names
+from ncdx.data.names import unique_names
 from ncdx.data.writing import replacing
 from ncdx.errors import NcdxError
 from ncdx.interfaces import Array

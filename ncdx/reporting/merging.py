@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ncdx.data.files import some
-from ncdx.data.sources import unique_names
+from ncdx.data.names import some, unique_names
 
 from .grouping import datasets, frozen, grouped, method, protocol
 from .names import job_names

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from ncdx.data.sources import unique_names
+from ncdx.data.names import unique_names
 from ncdx.interfaces.parameters import spelt
 
 from .results import Settings

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ncdx.data.files import some
+from ncdx.data.names import some
 from ncdx.tables import Table
 
 from .axes import Axis, Frame, interval_axis

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from ncdx.data.sources import unique_names
+from ncdx.data.names import unique_names
 from ncdx.tables import Table
 
 from .figures import Figure

@@ -1,4 +1,4 @@
-"""Bring items to one depth and one kind of colour, so that neither alone tells them apart.
+"""Bring items to one form, so that no accident such as depth or strand tells them apart.
 
 The majority decides, so that one odd item changes nothing for the others.
 """
@@ -9,6 +9,8 @@ from typing import Literal
 import numpy as np
 
 from ncdx import pixels
+from ncdx.data import dna
+from ncdx.data.scale import Scale
 from ncdx.errors import NcdxError
 from ncdx.interfaces import Array, Dataset, Signal, State
 
@@ -20,6 +22,10 @@ def common_form(
 ) -> list[Signal]:
     """What is decided goes in `fitted`. With `mixed`, grey and RGB images stay as they are."""
     known = [data.items[at] for at in fit_rows.tolist()]
+    if data.kind == "series":
+        return _levels(data.items, known, fitted)
+    if data.kind == "dna":
+        return list(map(dna.both_strands, data.items))
     if data.kind != "image":
         return _one_alphabet(data.items, known, fitted)
     images = _one_depth(data.items, known, fitted)
@@ -29,6 +35,26 @@ def common_form(
         most_have_colour = 2 * sum(image.ndim == 3 for image in known) >= len(known)
         colour = bool(fitted.setdefault("colour", np.array(most_have_colour)))
     return list(map(pixels.to_colour if colour else pixels.to_grey, images))
+
+
+def _levels(series: list[Array], known: list[Array], fitted: State) -> list[Signal]:
+    """Each channel on a scale of its own, and then one channel after another."""
+    series, known = ([each.reshape(len(each), -1).T for each in side] for side in (series, known))
+    if "levels" not in fitted:
+        channels = range(min(map(len, known)))
+        fitted["levels"] = np.array(
+            [Scale.of_series([each[at] for each in known]) for at in channels]
+        )
+    scales = [Scale(*each) for each in fitted["levels"]]
+    if any(len(each) != len(scales) for each in series):
+        raise NcdxError("series with different numbers of channels cannot be compared")
+    widen = pixels.to_16_bit if any(scale.top > 255 for scale in scales) else np.asarray
+    return [
+        np.concatenate(
+            [widen(scale.apply(channel)) for scale, channel in zip(scales, each, strict=True)]
+        )
+        for each in series
+    ]
 
 
 def _one_alphabet(strings: list[Signal], known: list[Signal], fitted: State) -> list[Signal]:

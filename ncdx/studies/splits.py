@@ -8,8 +8,8 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from ncdx.data.files import natural
 from ncdx.data.indexed import IndexedDataset
+from ncdx.data.names import natural
 from ncdx.errors import Incompatible, NcdxError
 from ncdx.interfaces import Array, Component, param
 from ncdx.statistics.folds import Seed, deal

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from ncdx.data.files import natural
+from ncdx.data.names import natural
 from ncdx.data.sources import existing
 from ncdx.errors import NcdxError
 from ncdx.reporting.results import FILE, Result

@@ -8,12 +8,25 @@ from ncdx.studies.built_in import STUDIES
 
 from .classifiers import chance, histogram, knn, mdl, pixels, svm
 from .combiners import concat, interleave
-from .compressors import bzip2, image_codecs, lzma, ppm, ppm2d, ppmd, ppmstar, zlib, zstd
+from .compressors import (
+    bzip2,
+    image_codecs,
+    lzma,
+    ppm,
+    ppm2d,
+    ppm_dna,
+    ppm_series,
+    ppmd,
+    ppmstar,
+    zlib,
+    zstd,
+)
 from .compressors.aligned.compressor import Aligned
 from .datasets import digits, photos, scenes, textures
 from .linearizers import hilbert, lines, scpo, zorder
 from .metrics import hog, ncd, raw_pixels
 from .preprocessors import equalize
+from .readers import arrays, pictures, sequences
 from .transforms import intensity, spatial
 from .trees import component_trees, sieve
 
@@ -25,6 +38,8 @@ def ncdx_compressors() -> Components:
     return [
         ppm.Ppm,
         ppm2d.Ppm2d,
+        ppm_dna.PpmDna,
+        ppm_series.PpmSeries,
         ppmstar.PpmStar,
         Aligned,
         ppmd.Ppmd,
@@ -81,3 +96,8 @@ def ncdx_metrics() -> Components:
 @hookimpl
 def ncdx_studies() -> Components:
     return STUDIES
+
+
+@hookimpl
+def ncdx_readers() -> Components:
+    return [pictures.Pictures, sequences.Fasta, sequences.Fastq, arrays.Arrays]

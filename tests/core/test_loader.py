@@ -65,7 +65,7 @@ def test_deep_images_keep_their_levels():
     tifffile.imwrite("float.tif", np.array([[-2.5, 0, 7.5]], np.float32))
     assert loaded("float.tif").tolist() == [[0, 16384, 65535]]
     tifffile.imwrite("pages.tif", np.stack([GREY, GREY // 2]), photometric="minisblack")
-    assert np.array_equal(loaded("pages.tif"), GREY)
+    assert np.array_equal(loaded("pages.tif"), np.hstack([GREY, GREY // 2]))
 
 
 def test_litter_is_ignored_and_strays_are_listed(folder):
@@ -203,7 +203,7 @@ def test_tables_of_text(text):
         (b'label,text\na,"one\nb,two\n', "line 2 has a misplaced quotation mark"),
         (b"Klasse;Satz\na;eins\na;zwei\n", "may be a header"),
         (b"path,label\nmissing.png,a\n", "missing.png: No such file"),
-        (b"text,label,split\nx,a,dev\n", "line 2: split is 'dev'"),
+        (b"text,label,split\nx,a,spare\n", "line 2: split is 'spare'"),
         (b"label,text\n", "no rows"),
     ],
 )

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ncdx.data.files import natural
 from ncdx.data.indexed import IndexedDataset
+from ncdx.data.names import natural
 from ncdx.reporting import thumbnails
 from ncdx.reporting.figures import Chart, Figure, Gallery, Grid, Picture, Series, Thumbnail
 from ncdx.reporting.grouping import grouped

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ncdx.data.files import some
+from ncdx.data.names import some
 from ncdx.distance.space import MetricSpace
 from ncdx.interfaces import Array
 from ncdx.statistics import error_rates

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
-from ncdx.data.files import some
+from ncdx.data.names import some
 from ncdx.errors import Incompatible, NcdxError
 
 from .dendrogram import Dendrogram
