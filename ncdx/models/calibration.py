@@ -1,0 +1,103 @@
+"""From a classifier's scores to probabilities, calibrated on training items that it did not see."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ncdx.errors import NcdxError
+from ncdx.interfaces import Array, Classifier, State
+
+from .fold import FoldView
+
+SAMPLE = 300
+"""How many training items are held out, so that the cost grows no faster than the training set."""
+_INNER_SPLITS = 5
+_SEARCH_RANGE, _SEARCH_STEPS = 12.0, 30
+
+
+def checked_scores(classifier: Classifier, fold: FoldView, state: State) -> Array | None:
+    """A row for each test item and a column for each training class; None if it gives none."""
+    scores = classifier.scores(fold, state)
+    if scores is None:
+        return None
+    scores = np.asarray(scores, float)
+    if scores.shape != (len(fold.test), len(np.unique(fold.labels))) or np.isnan(scores).any():
+        raise NcdxError(f"the classifier {classifier.name} must score each class for each item")
+    return scores
+
+
+def gives_scores(classifier: Classifier) -> bool:
+    return type(classifier).scores is not Classifier.scores
+
+
+def probabilities(scores: Array, sharpness: float) -> Array:
+    """The softmax, so that the highest score stays the likeliest class."""
+    weights = np.exp(sharpness * (scores - scores.max(axis=1, keepdims=True)))
+    shares: Array = weights / weights.sum(axis=1, keepdims=True)
+    return shares
+
+
+def sampled(fold: FoldView) -> Array:
+    """Positions in `train`. That is in an order that depends on content alone."""
+    shuffled = np.random.default_rng(fold.seed).permutation(len(fold.train))
+    return np.sort(shuffled[:SAMPLE])
+
+
+def fit_sharpness(classifier: Classifier, fold: FoldView, state: State) -> float:
+    """The factor on the scores, or inverse temperature, with the least held-out log loss."""
+    classes, labels = np.unique(fold.labels, return_inverse=True)
+    if len(classes) < 2:
+        return 1.0
+    positions, scores = _held_out_scores(classifier, fold, state)
+    # An item that is alone in its class says nothing about how sure a right answer can be.
+    class_groups = np.bincount(np.unique(np.column_stack([labels, fold.groups]), axis=0)[:, 0])
+    telling = class_groups[labels[positions]] > 1
+    gaps = scores.max(axis=1, keepdims=True) - scores
+    usual_gap = float(np.mean(gaps[np.isfinite(gaps)])) if len(positions) else 0
+    if usual_gap <= 0:
+        return 1.0
+    if not telling.any():
+        return 1 / usual_gap
+    return _least_loss(gaps[telling] / usual_gap, labels[positions][telling]) / usual_gap
+
+
+def _least_loss(gaps: Array, labels: Array) -> float:
+    """By bisection, since the loss is convex in the sharpness."""
+    possible = np.isfinite(gaps)
+    gaps = np.where(possible, gaps, 0)
+    # As in Platt's scaling, one imagined mistake keeps a flawless sample from giving certainty.
+    runner_up = np.sort(np.where(possible, gaps, gaps.max()), axis=1)[:, 1]
+    true_gaps = gaps[np.arange(len(labels)), labels].sum() + runner_up.mean()
+    low, high = -_SEARCH_RANGE, _SEARCH_RANGE
+    for _ in range(_SEARCH_STEPS):
+        middle = (low + high) / 2
+        chances = probabilities(np.where(possible, -gaps, -np.inf), np.exp(middle))
+        expected_gaps = (chances * gaps).sum() * (len(labels) + 1) / len(labels)
+        low, high = (middle, high) if expected_gaps > true_gaps else (low, middle)
+    return float(np.exp(low))
+
+
+def _held_out_scores(classifier: Classifier, fold: FoldView, state: State) -> tuple[Array, Array]:
+    """Positions in `train`, and their scores from a classifier that saw none of their group."""
+    classes = np.unique(fold.labels)
+    if "held_out_scores" in state:
+        return np.arange(len(fold.train)), state["held_out_scores"]
+    chosen = sampled(fold)
+    if classifier.needs == "neighbours":  # a training item is never given its own group
+        return chosen, np.asarray(classifier.scores(replace(fold, test=fold.train[chosen]), state))
+    positions, rows = [np.empty(0, int)], [np.empty((0, len(classes)))]
+    for known, held in fold.inner_splits(_INNER_SPLITS):
+        held = held[: SAMPLE - sum(map(len, positions))]
+        if not len(held):
+            break
+        inner = replace(
+            fold, train=fold.train[known], labels=fold.labels[known], groups=fold.groups[known]
+        )
+        scores = np.full((len(held), len(classes)), -np.inf)
+        seen = np.searchsorted(classes, np.unique(inner.labels))
+        scores[:, seen] = classifier.scores(
+            replace(inner, test=fold.train[held]), classifier.fit(inner)
+        )
+        positions.append(held)
+        rows.append(scores)
+    return np.concatenate(positions), np.concatenate(rows)
