@@ -61,7 +61,7 @@ class AligningCompressor(Compressor):
 
     @abstractmethod
     def working_side(self) -> int:
-        """An image may be shrunk until its shorter side is this, before it is sketched."""
+        """An image may be shrunk until its longer side is this, before it is sketched."""
 
     @abstractmethod
     def sketch(self, image: Signal) -> Sketch: ...

@@ -7,7 +7,7 @@ from PIL import Image
 from benchmarks import copies_edits as edits
 from ncdx.testing import check
 from ncdx_plugins.compressors.aligned import coding
-from ncdx_plugins.compressors.aligned.compressor import Aligned, coded_plane
+from ncdx_plugins.compressors.aligned.compressor import Aligned, coded
 from ncdx_plugins.datasets.photos import read_photo
 from ncdx_plugins.transforms import spatial
 
@@ -36,7 +36,7 @@ def test_it_keeps_the_contract():
 def test_a_decoder_can_rebuild_every_distribution():
     """With Kraft's inequality, this is what makes the sizes the lengths of a real code."""
     random = np.random.default_rng(0)
-    plane = coded_plane(ALIGNED.sketch(np.asarray(photo("camera.png"))))[40:49, 40:51]
+    plane = coded(ALIGNED.sketch(np.asarray(photo("camera.png")))).plane[40:49, 40:51]
     reference = (0.8 * plane + random.normal(0, 2, plane.shape)).astype(np.float32)
     reference[:3, :2] = np.nan
     picture = coding.coded_alone(plane)

@@ -12,7 +12,7 @@ from ncdx.filters import likeness, softened
 from ncdx.interfaces import Array
 
 _BEFORE = ((0, -1), (-1, 0), (-1, -1), (-1, 1), (0, -2), (-2, 0))
-_NEARNESS = np.float32([0.26, 0.26, 0.14, 0.14, 0.1, 0.1])
+_NEARNESS = np.array([0.26, 0.26, 0.14, 0.14, 0.1, 0.1])
 _WEIGHT_UNIT = 32
 _MOST_BLURS = 12
 _KNOTS = np.linspace(0, 255, 9)
@@ -183,7 +183,7 @@ def _tone_curve(reference: Array, picture: Array, worth: Array) -> Array:
         weighted = hats * (weights / weights.mean())
         tones = np.linalg.solve(weighted @ hats.T + stiffness, weighted @ change)
         weights = worth / (4 + (change - tones @ hats) ** 2)
-    return np.rint(2 * tones).astype(int)
+    return _whole(2 * tones)
 
 
 def _fitted(clues: Array, wanted: Array, worth: Array | np.float32) -> Array:
@@ -196,7 +196,12 @@ def _fitted(clues: Array, wanted: Array, worth: Array | np.float32) -> Array:
         damping = np.diag(1e-4 * normal.diagonal() + 0.1)
         weights = np.linalg.solve(normal + damping, weighted @ wanted)
         misses = wanted - weights.astype(np.float32) @ clues
-    return np.rint(weights * _WEIGHT_UNIT).astype(int)
+    return _whole(weights * _WEIGHT_UNIT)
+
+
+def _whole(values: Array) -> Array:
+    rounded: Array = np.rint(values).astype(int)
+    return rounded
 
 
 def _before(plane: Array, outside: float = 0) -> Array:

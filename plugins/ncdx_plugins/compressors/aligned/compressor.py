@@ -1,6 +1,7 @@
 """The compressor: sketch two images, lay each over the other, and count the bits."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,12 +17,13 @@ from ncdx.interfaces import (
 )
 
 from . import coding, pictures
-from .agreement import same_scene
+from .agreement import is_on_paper, same_scene
 from .points import key_points
 from .registration import box_matrix, registered
 
 _CODED_SHARE, _LEAST_CODED_SIDE = 0.6, 48
 _TRANSFORM_UNIT = 4096
+_LEAST_EVIDENCE = 700  # bits; two handwritten strokes can save fewer by chance
 _PLAIN = 8  # grey levels
 
 
@@ -35,20 +37,20 @@ class Aligned(AligningCompressor):
     side: int = param(160, "images shrink to the area of a square of this side", 32, 1024)
 
     def working_side(self) -> int:
-        return 2 * self.side
+        return 3 * self.side
 
     def sketch(self, image: Signal) -> Sketch:
         picture, box = pictures.picture_of(image, self.side)
         return Sketch(picture, box, *key_points(picture))
 
     def bits(self, sketch: Sketch) -> float:
-        return coding.coded_alone(coded_plane(sketch)).bits
+        return coded(sketch).bits
 
     def compare(self, first: Sketch, second: Sketch) -> Comparison:
         if _rank(first) < _rank(second):
             swapped = self.compare(second, first)
             return Comparison(swapped.second, swapped.first, swapped.same_scene)
-        larger, smaller = (coding.coded_alone(coded_plane(each)) for each in (first, second))
+        larger, smaller = coded(first), coded(second)
         identical = np.array_equal(first.picture, second.picture)
         transform = np.eye(3) if identical else registered(first, second, smaller.plane)
         if transform is None:
@@ -57,15 +59,25 @@ class Aligned(AligningCompressor):
         of_second, over_second = _explained(second, smaller, first, transform)
         if identical:  # however small, unless it is plain: two colours may have one grey
             return Comparison(of_first, of_second, bool(np.ptp(first.picture) > _PLAIN))
-        agreed = same_scene((larger.plane, over_first), (smaller.plane, over_second))
+        if max(each.alone - each.given for each in (of_first, of_second)) < _LEAST_EVIDENCE:
+            return Comparison(of_first, of_second, False)
+        on_paper = is_on_paper(first.picture) and is_on_paper(second.picture)
+        overlays = (larger.plane, over_first), (smaller.plane, over_second)
+        agreed = same_scene(*overlays, on_paper=on_paper)
         return Comparison(of_first, of_second, agreed)
 
 
-def coded_plane(sketch: Sketch) -> Array:
+def coded(sketch: Sketch) -> coding.Alone:
+    """Remembered, since it is most of the work of a pair that has nothing in common."""
+    return _coded(sketch.picture.tobytes(), sketch.picture.shape)
+
+
+@lru_cache(maxsize=128)
+def _coded(raw: bytes, shape: pictures.Shape) -> coding.Alone:
     """What is coded is smaller than the picture, so that a whole image can explain its crop."""
-    shape = sketch.picture.shape
+    picture = np.frombuffer(raw, np.uint8).reshape(shape)
     side = max(_LEAST_CODED_SIDE, _CODED_SHARE * pictures.side_of(shape))
-    return resized(sketch.picture, min(shape, pictures.fitted(shape, side)))
+    return coding.coded_alone(resized(picture, min(shape, pictures.fitted(shape, side))))
 
 
 def _rank(sketch: Sketch) -> tuple[int, bytes, bytes]:

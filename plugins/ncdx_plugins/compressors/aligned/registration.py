@@ -13,7 +13,7 @@ _MATCHES = 40
 _GLANCE = 16
 _MOST_ZOOM = 5.0
 _SYMMETRIES = list(itertools.product((False, True), repeat=3))
-_STEPS = 6
+_STEPS = 16
 
 
 def registered(source: Sketch, target: Sketch, plane: Array) -> Array | None:
@@ -78,7 +78,7 @@ def _by_points(source: Sketch, target: Sketch) -> list[Array]:
     misses = np.abs(ends[:, None] + reach - ends)
     agree = (misses < 0.02 + 0.2 * np.abs(reach)) & (flipped[:, None] == flipped)
     agree &= np.abs(turns / turns[:, None] - 1) < 0.4
-    guesses = []
+    guesses: list[Array] = []
     for _ in range(2):  # the first may be a caption's
         proposer = int(agree.sum(axis=1).argmax())
         support = agree[proposer].copy()
@@ -117,9 +117,8 @@ def _refined(source: Array, transform: Array, plane: Array) -> Array | None:
     """Gauss-Newton steps on the pictures' detail, discounting what differs, such as a caption."""
     height, width = plane.shape
     wanted = detail(smoothed(plane))[1:-1, 1:-1]
-    y, x = (np.mgrid[3 : height - 3, 3 : width - 3].astype(np.float32) + 0.5) / np.float32(
-        [[[height]], [[width]]]
-    )
+    rows, columns = np.mgrid[3 : height - 3, 3 : width - 3].astype(np.float32) + 0.5
+    y, x = rows / height, columns / width
     for _ in range(_STEPS):
         seen = detail(smoothed(warped(source, transform, plane.shape)))
         across = (seen[1:-1, 2:] - seen[1:-1, :-2]) * (width / 2)
@@ -133,12 +132,12 @@ def _refined(source: Array, transform: Array, plane: Array) -> Array | None:
         gain = np.abs(wants).sum() / (np.abs(has).sum() + 1e-6)
         errors = wants / (gain + 1e-6) - has
         slopes = np.stack([dx * at_x, dx * at_y, dx, dy * at_x, dy * at_y, dy, has])
-        weighted = slopes / (errors**2 + 4 * np.abs(errors).mean() ** 2 + 1e-6)
+        weighted = slopes / (errors**2 + 9 * np.abs(errors).mean() ** 2 + 1e-6)
         normal = (weighted @ slopes.T).astype(float)
         damping = np.diag(1e-4 * normal.diagonal() + 1e-6)
         step = np.linalg.solve(normal + damping, weighted @ errors)[:6].reshape(2, 3)
         transform = transform @ (np.eye(3) + np.vstack([step, np.zeros(3)]))
         corners = step @ [[0, 0, 1, 1], [0, 1, 0, 1], [1, 1, 1, 1]]
-        if np.abs(corners).max() * max(height, width) < 0.06:
+        if np.abs(corners).max() * max(height, width) < 0.04:
             break
     return transform if plausible(transform) else None
