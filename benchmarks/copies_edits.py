@@ -48,7 +48,7 @@ def grey(image, random):
 def captioned(image, random, text=None):
     """Outlined words on the picture, or plain ones on a bar across it."""
     image, (width, height) = image.copy(), image.size
-    text = text or _words(random, 3).upper()
+    text = text or words(random, 3).upper()
     size = max(6, round(min(1.5 * width / len(text), height / 7)))
     middle, drawing = height * _pick(random, (0.1, 0.5, 0.9)), ImageDraw.Draw(image)
     if random.random() < 0.5:
@@ -101,7 +101,7 @@ def several(image, random):
 EDITS = {edit.__name__: edit for edit in (thumbnail, *_IN_TURN, several)}
 
 
-def _words(random, count):
+def words(random, count):
     letters = list("eeetttaaooiinnsshhrrdlcumwfgypb")
     return " ".join("".join(random.choice(letters, random.integers(2, 9))) for _ in range(count))
 
@@ -112,7 +112,7 @@ def text_page(random, size=16):
     drawing = ImageDraw.Draw(page)
     drawing.text((80, 50), "Minutes of the meeting", "black", ImageFont.load_default(32))
     for top in range(120, 1020, round(1.4 * size)):
-        line = _words(random, 30)[: 1330 // size].rpartition(" ")[0]
+        line = words(random, 30)[: 1330 // size].rpartition(" ")[0]
         drawing.text((80, top), line, "black", font)
     return page
 

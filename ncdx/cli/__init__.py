@@ -8,13 +8,15 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from ncdx.data.writing import forget_outputs
 from ncdx.errors import NcdxError, describe, unknown
 from ncdx.tables import one_line
 
 COMMANDS = {
     "run": "run one experiment, or a sweep when a value has commas",
     "matrix": "write the distances between files",
-    "search": "find the items nearest to a query, or the near-duplicates in a folder",
+    "search": "find the copies in a folder, or the items nearest to a query",
+    "diff": "show how much of each of two images the other explains, and where",
     "cluster": "build a tree of the items",
     "fit": "train a classifier and save it",
     "predict": "label items with a saved classifier",
@@ -63,6 +65,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         hint = "" if isinstance(error, NcdxError | OSError) else " (NCDX_DEBUG=1 shows where)"
         print(f"ncdx: error: {one_line(describe(error))}{hint}", file=sys.stderr)
         return 1
+    finally:
+        forget_outputs()
     return 0
 
 

@@ -46,15 +46,16 @@ def near_codes(
     if not len(order):
         return
     codes, groups = known["code"][order], known_groups[order]
-    windows = sliding_window_view(codes, min(_WINDOW, len(codes)))
+    windows = sliding_window_view(codes, min(max(_WINDOW, 2 * most), len(codes)))
+    width = windows.shape[1]
     in_turn = np.argsort(asked["code"], kind="stable")  # so that memory is read nearly in order
     for start in range(0, len(asked), _CHUNK):
         chunk = in_turn[start : start + _CHUNK]
         own = asked[chunk]
-        firsts = np.clip(np.searchsorted(codes, _probes(own)) - _WINDOW // 2, 0, len(windows) - 1)
+        firsts = np.clip(np.searchsorted(codes, _probes(own)) - width // 2, 0, len(windows) - 1)
         differing = np.bitwise_count(windows[firsts] ^ own["code"][:, None, None])
         hits = np.flatnonzero(differing <= radius)
-        probe, offset = np.divmod(hits, windows.shape[1])
+        probe, offset = np.divmod(hits, width)
         row, column = probe // len(_FLIPS), firsts.take(probe) + offset
         ranked = (row * 65 + differing.take(hits)) * len(codes) + column
         ranked = distinct(ranked[groups[column] != asked_groups[chunk[row]]])
@@ -66,7 +67,7 @@ def near_codes(
 def distinct(values: Array) -> Array:
     """Sorted. On whole numbers `np.unique` hashes first, which is many times slower."""
     values = np.sort(values)
-    return values[ranks_within(values) == 0]
+    return np.compress(ranks_within(values) == 0, values)
 
 
 def ranks_within(runs: Array) -> Array:

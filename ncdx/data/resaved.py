@@ -26,7 +26,7 @@ def resaved_groups(images: Sequence[Signal]) -> Array:
     large = np.flatnonzero([min(image.shape[:2]) >= _LEAST_SIDE for image in images])
     if len(large) < 2:
         return numbers
-    glances = np.stack([_glance(images[at]) for at in large])
+    glances = np.stack([_glance(images[at]) for at in large.tolist()])
     codes, spans = spectrum_codes(glances), np.ptp(glances, axis=(1, 2))
 
     def propose(asked: Array, known: Array, groups: Array) -> Array:

@@ -10,15 +10,17 @@ from ncdx.interfaces import Signal
 
 from .canvas import figure, short
 
-_SIDE, _GAP, _CAPTION = 128, 14, 34
-Captioned = tuple[Signal, str, str]
-"""An image, and two lines of text."""
+_SIDE, _GAP, _CAPTION = 128, 14, 46
+Captioned = tuple[Signal, *tuple[str, ...]]
+"""An image, and up to three lines of text."""
 
 
 def contact_sheet(path: Path, rows: Sequence[Sequence[Captioned]], title: str) -> None:
-    # One picture rather than an axes each: a sheet is drawn for every job.
+    # One picture is drawn much sooner than an axes for each thumbnail.
     step_x, step_y = _SIDE + _GAP, _SIDE + _CAPTION
-    sheet = np.full((len(rows) * step_y, max(3, *map(len, rows)) * step_x, 3), 255, np.uint8)
+    sheet = np.full(
+        (max(1, len(rows)) * step_y, max([3, *map(len, rows)]) * step_x, 3), 255, np.uint8
+    )
     with figure(path, sheet.shape[1] / 100, len(sheet) / 100 + 0.4) as drawing:
         drawing.set_layout_engine("none")
         axes = drawing.add_axes((0, 0, 1, len(sheet) / (len(sheet) + 40)))
