@@ -6,11 +6,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ncdx.data.writing import write_text
-from ncdx.errors import NcdxError
 from ncdx.reporting.page import page
 from ncdx.studies.summarise import summarise
-from ncdx.sweep.stored import stored_results
-from ncdx.sweep.tracking import Tracker
+from ncdx.sweep.stored import publish, stored_results
 
 from .arguments import Parser, output_path
 from .compare import RUNS_HELP
@@ -32,12 +30,4 @@ def main(arguments: Sequence[str]) -> None:
         results = stored_results(parsed.runs, Path(scratch))
         write_text(out, page(summarise(results)))
     log.info("Wrote %s", out)
-    try:
-        for run in {
-            result.mlflow_parent_id or result.mlflow_run_id
-            for result in results
-            if result.mlflow_run_id
-        }:
-            Tracker(must_exist=True).log_file(str(run), out)
-    except NcdxError as error:
-        log.warning("the report is not in MLflow: %s", error)
+    publish(results, out)

@@ -4,69 +4,77 @@ import json
 import logging
 import shlex
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import closing, redirect_stdout
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
-from ncdx.config.composer import Composer, as_yaml
-from ncdx.config.expand import Expansion
-from ncdx.config.flags import parse_flags
+from ncdx.config.flags import USAGE, Flags, parse_flags
 from ncdx.errors import NcdxError
-from ncdx.sweep.estimate import estimate_table, estimates
-from ncdx.sweep.plan import plan
-from ncdx.sweep.runner import Sweep, in_turn
-from ncdx.sweep.tracking import Tracker
+from ncdx.sweep.tracking.background import Tracker
+from ncdx.sweep.tracking.location import is_server
 
 from .arguments import Parser
-from .printing import print_summary
+
+if TYPE_CHECKING:
+    from ncdx.sweep.start import Asked
 
 log = logging.getLogger(__name__)
 
 
 def main(arguments: Sequence[str]) -> None:
-    parser = Parser("run", "[key=value ...] [--json] [--dry-run]", add_help=False)
+    parser = Parser("run", USAGE, add_help=False)
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--dry-run", action="store_true")
+    parser.add_argument("--repeat", metavar="RUN")
     parser.add_plugin_flag()
-    flags, rest = parser.parse_known_args(arguments)
-    composer = Composer(parse_flags(rest))
-    requests = Expansion(composer, composer.flags.overrides).requests()
-    if composer.flags.cfg == "job":
-        configs = (each.config if composer.flags.resolve else each.unresolved for each in requests)
-        texts = dict.fromkeys(as_yaml(each, composer.flags.package) for each in configs)
-        print("---\n".join(texts), end="")
-        return
-    if composer.flags.question:
-        composer.inform(requests[0].groups)
-        return
-    launcher = requests[0].launching.launcher
-    jobs = plan(requests)
-    if flags.dry_run:
-        found = estimates(jobs)
-        print(json.dumps({"jobs": found}, indent=1) if flags.json else estimate_table(found).text())
-        return
-    if all(job.skipped for job in jobs):
-        raise NcdxError("; ".join(dict.fromkeys(str(job.skipped) for job in jobs)))
+    own, rest = parser.parse_known_args(arguments)
+    flags = parse_flags(rest)
+    # MLflow starts to load first, on another core, unless it is plain that it will not be used.
+    may_track = not (own.dry_run or flags.question or "output.mlflow=false" in flags.overrides)
+    with closing(Tracker(own_process=may_track)) as tracker, TemporaryDirectory() as scratch:
+        from ncdx.sweep.start import Asked
+        from ncdx.sweep.stored import stored_folder
+
+        asked = Asked(flags, stored_folder(own.repeat, Path(scratch)) if own.repeat else None)
+        if flags.question:
+            _answer(asked, flags)
+        elif own.dry_run:
+            _estimate(asked, own)
+        else:
+            _run(asked, shlex.join(["ncdx", "run", *arguments]), tracker, own)
+
+
+def _answer(asked: "Asked", flags: Flags) -> None:
+    from ncdx.config.composer import as_yaml
+
+    requests = asked.requests()
+    if flags.cfg == "job":  # Hydra's own answer would lack what a parameter implies
+        configs = (each.config if flags.resolve else each.unresolved for each in requests)
+        print("---\n".join(dict.fromkeys(as_yaml(each, flags.package) for each in configs)), end="")
+    else:
+        asked.composer.inform(requests[0].groups)
+
+
+def _estimate(asked: "Asked", own: Namespace) -> None:
+    from ncdx.sweep.estimate import estimate_table, estimates
+
+    found = estimates(asked.plan())
+    print(json.dumps({"jobs": found}, indent=1) if own.json else estimate_table(found).text())
+
+
+def _run(asked: "Asked", command: str, tracker: Tracker, own: Namespace) -> None:
+    from .printing import print_summary
+
     # Plugins and libraries may print, and standard output is for the result alone.
     with redirect_stdout(sys.stderr):
-        tracker = Tracker() if jobs[0].settings.output.mlflow else None
-        name = " ".join(composer.flags.overrides) or "sweep"
-        sweep = Sweep(name, shlex.join(["ncdx", "run", *arguments]), jobs, tracker)
-        summary = sweep.run(
-            (lambda count, folder, run: composer.launch(launcher, folder, range(count), run))
-            if launcher
-            else in_turn
-        )
-    print_summary(summary, flags.json)
-    log.info("Results: %s", sweep.folder)
-    if sweep.link:
-        log.info(
-            "MLflow%s: %s",
-            "" if tracker and tracker.uri.startswith("http") else ", after `ncdx ui`",
-            sweep.link,
-        )
-    problems = [result for result in sweep.results if result.status == "failed"]
-    if not any(result.status == "ok" for result in sweep.results):
-        problems = sweep.results
-    if problems or sweep.tracking_error:
-        causes = [f"{each.name} {each.status}: {each.reason}" for each in problems]
-        raise NcdxError("; ".join(filter(None, [*causes, sweep.tracking_error])))
+        finished = asked.run(command, tracker)
+    print_summary(finished.summary, own.json)
+    log.info("Results: %s", finished.folder)
+    if finished.link:
+        after = "" if is_server(tracker.uri) else ", after `ncdx ui`"
+        log.info("MLflow%s: %s", after, finished.link)
+    if problems := finished.problems():
+        raise NcdxError("; ".join(problems))

@@ -6,7 +6,15 @@ import sys
 from collections.abc import Sequence
 
 from ncdx.errors import NcdxError
-from ncdx.sweep.tracking import UI_PORT, Tracker, environment, ui_command
+from ncdx.sweep.tracking.location import (
+    UI_PORT,
+    environment,
+    is_server,
+    link,
+    store_uri,
+    ui_command,
+)
+from ncdx.sweep.tracking.store import Store
 
 from .arguments import Parser, positive
 
@@ -15,10 +23,11 @@ def main(arguments: Sequence[str]) -> None:
     parser = Parser("ui", "[--port PORT]", "It listens on 127.0.0.1 only; Ctrl-C stops it.")
     parser.add_argument("--port", type=positive, default=UI_PORT, help=f"by default, {UI_PORT}")
     port = parser.parse_args(arguments).port
-    tracker = Tracker()
-    latest = tracker.latest()
-    if tracker.uri.startswith("http"):
-        print(f"The runs are on a server with a UI of its own: {tracker.link(latest)}")
+    uri = store_uri()
+    run = Store(uri).latest()
+    latest = (run.info.experiment_id, run.info.run_id) if run else None
+    if is_server(uri):
+        print(f"The runs are on a server with a UI of its own: {link(uri, latest)}")
         return
     try:
         socket.create_server(("127.0.0.1", port)).close()
@@ -26,5 +35,5 @@ def main(arguments: Sequence[str]) -> None:
         raise NcdxError(
             f"cannot listen on port {port} ({error}): choose another with --port"
         ) from None
-    print(f"In a few seconds, open {tracker.link(latest, port)}", flush=True)
+    print(f"In a few seconds, open {link(uri, latest, port)}", flush=True)
     os.execve(sys.executable, ui_command(port), environment())

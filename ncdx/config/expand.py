@@ -64,17 +64,17 @@ class Expansion:
             self.check_keys()
         return requests
 
-    def check_keys(self, also_offered: set[str] | None = None) -> None:
+    def check_keys(self) -> None:
         """Refuse a key that no job so far has read, unless its component was replaced."""
-        offered = self._offered | (also_offered or set())
+        offered = self._offered
         for key, preset in sorted(self._written.items()):
             if key not in offered and (preset is None or key not in self._offered_by(preset)):
                 raise keys.unused(key, offered)
 
     def search_space(self) -> Choices | None:
         """With hydra/sweeper=optuna, every key as it was written, and otherwise None."""
-        presets = {key: text for key, text in self.typed.items() if self._is_preset(key)}
-        composed = self._compose(next(_combinations(self._sweeps(presets))))
+        groups = {key: text for key, text in self.typed.items() if self._is_group(key)}
+        composed = self._compose(next(_combinations(self._sweeps(groups))))
         if not composed.hydra["sweeper"]["_target_"].endswith(".OptunaSweeper"):
             return None
         return _sweeper_params(composed) | self.typed
@@ -205,7 +205,8 @@ class Expansion:
 
     def _offered_by(self, preset: Choices) -> set[str]:
         """The keys that a preset's jobs would read, had nothing else been typed."""
-        params = self._sweeps(_sweeper_params(self._compose(preset)))
+        written = _sweeper_params(self._compose(preset))
+        params = self._sweeps({key: text for key, text in written.items() if self._is_group(key)})
         offered: set[str] = set()
         for typed in _combinations(params | {key: [name] for key, name in preset.items()}):
             for arm in self._all_arms(typed):

@@ -17,7 +17,13 @@ from yaml import YAMLError
 from ncdx.errors import NcdxError
 from ncdx.interfaces.parameters import spelt
 
-PATH_KEYS = ("dataset.path", "dataset.masks", "dataset.objects", "dataset.backgrounds")
+PATH_KEYS = (
+    "dataset.path",
+    "dataset.masks",
+    "dataset.objects",
+    "dataset.backgrounds",
+    "study.reference",
+)
 _TEXT_KEYS = (
     "dataset.group",
     "cv.train_groups",

@@ -18,7 +18,7 @@ from ncdx.reporting.results import DataFacts, Origin, Result
 from ncdx.studies.job import Files, Job, Outcome, Study
 from ncdx.tables import csv_text
 
-from .keys import command, job_settings
+from .keys import job_settings
 from .plan import Planned
 
 
@@ -31,8 +31,8 @@ def execute(planned: Planned, folder: Path, origin: Origin | None = None) -> Res
         job.study.name,
         "skipped",
         job_settings(job),
-        command(job),
-        planned.indexed.digest(),
+        planned.command,
+        planned.data.digest,
         _versions(job),
         time.time(),
         reason=planned.skipped,

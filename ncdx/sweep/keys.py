@@ -2,12 +2,12 @@
 
 import os
 import shlex
+from pathlib import Path
 from typing import Any
 
 from ncdx.config.syntax import PATH_KEYS, literal
 from ncdx.data import sources
 from ncdx.interfaces import Component
-from ncdx.interfaces.parameters import spelt
 from ncdx.registry import FILES_VARIABLE
 from ncdx.studies.job import Job
 
@@ -44,20 +44,31 @@ def job_settings(job: Job, changed_only: bool = False) -> dict[str, Any]:
     return keys | ({"fit_on": job.fit_on} if job.fit_on else {}) | {"seed": job.seed}
 
 
-def flat_params(job: Job, changed_only: bool = False) -> dict[str, str]:
-    return {key: spelt(value) for key, value in job_settings(job, changed_only).items()}
+def absolute_settings(job: Job, changed_only: bool = False) -> dict[str, Any]:
+    """With paths that hold in any folder."""
+
+    def absolute(path: Any) -> Any:
+        if isinstance(path, tuple):
+            return tuple(map(absolute, path))
+        return str(sources.existing(path).absolute()) if path else path
+
+    settings = job_settings(job, changed_only)
+    return {key: absolute(each) if key in PATH_KEYS else each for key, each in settings.items()}
+
+
+def plugin_files() -> list[Path]:
+    listed = filter(None, os.environ.get(FILES_VARIABLE, "").split(os.pathsep))
+    return list(dict.fromkeys(Path(file).expanduser().absolute() for file in listed))
 
 
 def command(job: Job) -> str:
     """One command that repeats the job from any folder."""
     words = ["ncdx", "run"]
-    for file in filter(None, os.environ.get(FILES_VARIABLE, "").split(os.pathsep)):
-        words += ["--plugin", os.path.abspath(file)]
-    for key, value in job_settings(job, changed_only=True).items():
-        if key == "dataset.path" and len(value) == 1:
-            value = value[0]
-        if key in PATH_KEYS and isinstance(value, str):
-            words.append(f"{key}={sources.existing(value).absolute()}")
-        else:
-            words.append(f"{key}={literal(value)}")
+    for file in plugin_files():
+        words += ["--plugin", str(file)]
+    for key, value in absolute_settings(job, changed_only=True).items():
+        one = value[0] if isinstance(value, tuple) and len(value) == 1 else value
+        words.append(
+            f"{key}={one if key in PATH_KEYS and isinstance(one, str) else literal(value)}"
+        )
     return shlex.join(words)

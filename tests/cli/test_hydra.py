@@ -12,9 +12,26 @@ from hydra.core.config_store import ConfigStore
 
 from ncdx.config.commands import all_settings
 from tests.cli.presets import preset
-from tests.helpers import QUIET
+from tests.helpers import QUIET, run_process, save_images
 
 FAST = "compressor=zlib", "cv.folds=2"
+GREETED = """
+import os
+import ncdx
+
+class Greeted(ncdx.Classifier):
+    name, needs = "greeted", "labels"
+
+    def fit(self, fold):
+        return {"greeting": float(os.environ["GREETING"])}
+
+    def predict(self, fold, state):
+        return fold.labels[: len(fold.test)]
+
+@ncdx.hookimpl
+def ncdx_classifiers():
+    return [Greeted]
+"""
 
 
 def configs(cli, *keys):
@@ -81,6 +98,44 @@ def test_sweeper_params_in_yaml(cli, folder):
     assert [(job["params"]["classifier.k"], job["params"]["seed"]) for job in jobs] == [
         (k, "7") for k in "135"
     ]
+
+
+def test_hydras_folders(cli, folder):
+    keys = *preset("hydra: {run: {dir: 'one/${now:%Y}'}, sweep: {dir: 'many/${seed}'}}"), *FAST
+    one = Path(cli.job(*keys, "dataset.path=data")["folder"]).parent
+    many = Path(cli.run(*keys, "dataset.path=data", "classifier.k=1,3")["jobs"][0]["folder"]).parent
+    assert (one, many) == (Path("one", time.strftime("%Y")).resolve(), Path("many/0").resolve())
+    assert "is not empty" in cli.fails("run", *keys, "dataset.path=data", *QUIET)
+    cli.job(*FAST, "dataset.path=data", "hydra.run.dir=é (1)")
+    assert os.path.exists("é (1)/sweep.json")
+    assert "Hydra's folder is" in cli.fails(
+        "run", *keys, "dataset.path=data", "output.dir=x", *QUIET
+    )
+    assert not os.path.exists("outputs")
+
+
+@pytest.mark.slow
+def test_submitit_from_yaml_sends_no_items_and_is_repeated(cli):
+    noise = np.random.default_rng(0).integers(0, 256, (8, 300, 300), np.uint8)
+    save_images(Path("data"), noise, ["a", "b"] * 4)
+    launcher = "defaults: [{override /hydra/launcher: submitit_local}]"
+    keys = preset(f"{launcher}\nhydra: {{launcher: {{timeout_min: 7}}}}")
+    sweep = "dataset.path=data", "compressor=zstd", "cv.folds=2", "classifier.k=1,3"
+    launched = cli.run(*keys, *sweep)["jobs"]
+    assert [job["error_rate"] for job in launched] == [
+        job["error_rate"] for job in cli.run(*sweep)["jobs"]
+    ]
+    run = Path(launched[0]["folder"]).parent
+    sent = [file.stat().st_size for file in run.rglob("*_submitted.pkl")]
+    assert len(sent) == 2
+    assert max(sent) < noise.nbytes / 2
+    assert "timeout_min: 7" in run_process("run", "--repeat", run, "--cfg", "hydra").stdout
+
+
+def test_a_jobs_environment(cli, folder):
+    Path("greeted.py").write_text(GREETED)
+    keys = "--plugin", "greeted.py", "classifier=greeted", "+hydra.job.env_set.GREETING=3"
+    assert cli.job("dataset.path=data", *keys)["metrics"]["greeting"] == 3
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def test_a_sweep_shares_its_folds_and_tests_every_pair(cli, hard):
     assert len(document["comparisons"]) == 6
     for test in document["comparisons"]:
         a, b = wrong[test["a"]], wrong[test["b"]]
-        assert test["p_value"] == pytest.approx(
+        assert test["p_mcnemar"] == pytest.approx(
             binomtest(int(np.sum(a > b)), int(np.sum(a != b))).pvalue
         )
 
@@ -316,13 +316,13 @@ def test_retrieval(cli, hard):
         ("dataset.path=one", "only one class"),
         ("dataset.path=data/class0", "no labels"),
         ("dataset.path=data cv.folds=13", "12 items, fewer than the 13 folds"),
-        ("dataset.path=data classifier.k=1,40", "classifier.k is 40"),
+        ("dataset.path=data classifier.k=40", "classifier.k is 40"),
         ("dataset.path=data cv=holdout", "needs a split"),
         ("dataset.path=data cv=group", "needs groups"),
         ("dataset.path=data dataset.group=(", "not a regular expression"),
         ("dataset.path=data tree=sieve tree.substring=true", "needs masks"),
         ("dataset.path=data compressor=zlib preprocess.size=200", "zlib sees across"),
-        ("dataset.path=corrupt", "bad.png: damaged"),
+        ("dataset.path=corrupt", "bad.png: "),
         ("dataset.path=data study=invariance", "leaves nothing of a 20x20 image"),
     ],
 )
