@@ -24,7 +24,7 @@ from ncdx.registry import create
 
 if TYPE_CHECKING:
     from ncdx.api import load, ncd, pairwise_distances
-    from ncdx.models.estimators import NCDClassifier, NCDTransformer
+    from ncdx.estimators import NCDClassifier, NCDOutlierDetector, NCDTransformer
     from ncdx.reporting.scores import Headline
     from ncdx.reporting.summary import Section
     from ncdx.studies.job import Outcome, Study
@@ -34,8 +34,9 @@ _LAZY = {
     "load": "api",
     "ncd": "api",
     "pairwise_distances": "api",
-    "NCDClassifier": "models.estimators",
-    "NCDTransformer": "models.estimators",
+    "NCDClassifier": "estimators",
+    "NCDOutlierDetector": "estimators",
+    "NCDTransformer": "estimators",
     "Headline": "reporting.scores",
     "Outcome": "studies.job",
     "Section": "reporting.summary",
@@ -53,6 +54,7 @@ __all__ = [
     "Linearizer",
     "Metric",
     "NCDClassifier",
+    "NCDOutlierDetector",
     "NCDTransformer",
     "NcdxError",
     "Outcome",

@@ -66,12 +66,12 @@ def component(kind: str, given: Any) -> Any:
 
 
 def settings(
+    options: dict[str, Any],
     compressor: CompressorLike,
     linearizer: LinearizerLike,
     tree: Any,
     combiner: Any,
     metric: Any,
-    options: dict[str, Any],
 ) -> tuple[Preprocess, Pipeline]:
     """Keyword arguments as settings. `options` are the keys of `preprocess` and `distance`."""
     owners = {each.name: owner for owner in (Preprocess, Distance) for each in fields(owner)}
@@ -112,7 +112,7 @@ def _prepared(
     progress: bool = False,
     **options: Any,
 ) -> tuple[PreparedItems, Preprocess]:
-    preprocess, pipeline = settings(compressor, linearizer, tree, combiner, metric, options)
+    preprocess, pipeline = settings(options, compressor, linearizer, tree, combiner, metric)
     store = CacheSettings(enabled=bool(cache)).open()
     if store and not isinstance(cache, bool):
         store = Cache(Path(cache), store.max_bytes)

@@ -13,6 +13,7 @@ from ncdx.errors import NcdxError
 from ncdx.interfaces import Dataset
 
 log = logging.getLogger(__name__)
+LOADING_AXES = ("dataset", "engine", "cache")
 DISTANCE_AXES = (
     "experiment",
     "dataset",

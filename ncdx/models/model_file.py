@@ -2,10 +2,11 @@
 
 import json
 import logging
+import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -13,12 +14,13 @@ from ncdx.data.preprocess import Preprocess
 from ncdx.data.writing import replacing
 from ncdx.distance.pipeline import DEFAULTS, Distance, Pipeline
 from ncdx.errors import NcdxError, describe
-from ncdx.interfaces import Array, Component, Dataset, Origin
+from ncdx.interfaces import Array, Component, Dataset, Origin, State
 from ncdx.registry import create, registry
 
 from .fitted import FittedClassifier
 
 FORMAT = 2
+_DAMAGED = "damaged, or not an ncdx model"
 log = logging.getLogger(__name__)
 
 
@@ -33,7 +35,7 @@ def save(model: FittedClassifier, path: Path) -> None:
         *pipeline.steps,
         model.classifier,
     ]
-    header = {
+    header: dict[str, Any] = {
         "format": FORMAT,
         "components": [_describe(part) for part in parts if part],
         "preprocess": model.preprocess.params(),
@@ -48,15 +50,18 @@ def save(model: FittedClassifier, path: Path) -> None:
         "origin": asdict(data.origin),
     }
     arrays: dict[str, Any] = {
-        "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
         "order": model.order,
+        **({} if model.units is None else {"units": model.units}),
         **_flattened("items", data.items),
         **(_flattened("masks", data.masks) if data.masks else {}),
         **{f"fitted.{key}": value for key, value in model.fitted.items()},
         **{f"state.{key}": value for key, value in model.state.items()},
+        **{f"confidence.{key}": value for key, value in model.confidence.items()},
     }
     if any(np.asarray(array).dtype.hasobject for array in arrays.values()):
         raise NcdxError("a model can hold only plain arrays, and a component's state is not one")
+    header["arrays"] = sorted(arrays)
+    arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
     with replacing(path) as temporary, temporary.open("wb") as file:
         np.savez_compressed(file, **arrays)
 
@@ -71,13 +76,46 @@ def load(path: Path) -> FittedClassifier:
                 f"its format is {header['format']}, and this ncdx reads up to {FORMAT}: "
                 "upgrade ncdx"
             )
-        return _model(_from_format_1(header, arrays) if header["format"] == 1 else header, arrays)
+        model = _model(_from_format_1(header, arrays) if header["format"] == 1 else header, arrays)
+        if not _is_whole(model) or not arrays.keys() >= set(header.get("arrays", ())):
+            raise NcdxError(_DAMAGED)
+        model.state = _StoredState(path, model.state)
+        return model
     except NcdxError as error:
         raise NcdxError(f"{path}: {error}") from None
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise NcdxError(describe(error)) from None
     except Exception as error:
-        raise NcdxError(f"{path}: damaged, or not an ncdx model") from error
+        raise NcdxError(f"{path}: {_DAMAGED}") from error
+
+
+def is_model(path: Path) -> bool:
+    """Whether it looks like one, of any format."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return {"header.npy", "items.layout.npy"} <= set(archive.namelist())
+    except (OSError, zipfile.BadZipFile):
+        return False
+
+
+class _StoredState(dict[str, Array]):
+    """Only the classifier knows what its state should hold, so a gap shows when it is used."""
+
+    def __init__(self, path: Path, state: State) -> None:
+        super().__init__(state)
+        self.path = path
+
+    def __missing__(self, key: str) -> NoReturn:
+        raise NcdxError(f"{self.path}: damaged, since it lacks its classifier's '{key}'")
+
+
+def _is_whole(model: FittedClassifier) -> bool:
+    data = model.data
+    columns = [getattr(data, name) for name in data.COLUMNS]
+    same_length = all(len(column) == len(data) for column in columns if column is not None)
+    in_order = np.array_equal(np.sort(model.order), np.arange(len(data)))
+    has_distance = not model.classifier or not model.has_distances or model.pipeline.metric
+    return bool(model.classifier and data.labels and same_length and in_order and has_distance)
 
 
 def _describe(component: Component) -> dict[str, Any]:
@@ -157,6 +195,8 @@ def _model(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> FittedClas
         state("fitted."),
         state("state."),
         arrays["order"],
+        state("confidence."),
+        arrays.get("units"),
     )
 
 

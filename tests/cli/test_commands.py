@@ -10,7 +10,6 @@ import pytest
 from Bio import Phylo
 from Bio.Nexus.Nexus import CharBuffer
 from PIL import Image
-from skbio import DistanceMatrix
 
 import ncdx
 from ncdx.cli import COMMANDS
@@ -58,7 +57,9 @@ def test_matrix_in_every_format(cli, genomes):
         == [f"'{name}" if name[0] in "=@" else name for name in data.names]
     )
     assert np.allclose(np.array(rows)[:, 1:].astype(float), expected, atol=1e-9)
-    assert np.allclose(DistanceMatrix.read("m.phy", format="phylip_dm").data, expected, atol=1e-9)
+    count, *lines = Path("m.phy").read_text().splitlines()
+    assert int(count) == len(lines)
+    assert np.allclose(np.array([line.split()[1:] for line in lines], float), expected, atol=1e-9)
     words = CharBuffer(Path("m.nex").read_text().partition("MATRIX")[2])
     for name, row in zip(data.names, expected, strict=True):
         assert words.next_word()[1:-1].replace("''", "'") == name
@@ -95,7 +96,17 @@ def test_search(cli, folder):
     query, data = folder / "class1/4.png", ncdx.load(folder)
     found = json.loads(
         cli(
-            "search", query, folder, "-k", 5, "--json", "--sheet", "sheet.png", "--out", "found.csv"
+            "search",
+            query,
+            folder,
+            "compressor=ppm2d",
+            "-k",
+            5,
+            "--json",
+            "--sheet",
+            "sheet.png",
+            "--out",
+            "found.csv",
         )
     )
     nearest = np.argsort(ncdx.pairwise_distances([query], data)[0])[:5]
@@ -133,10 +144,9 @@ def test_fit_predict_and_add_a_class(cli, tmp_path):
     assert predicted() == ncdx.NCDClassifier.load("model").predict(images[20:]).tolist()
     cli("fit", "later", "--label", AWKWARD[3], "--add", "--out", "model")
     assert predicted() == AWKWARD[:4]
-    assert (
-        cli("predict", "model", "new/0.png", "new/2.png")
-        == 'item,predicted\nnew/0.png,\'=1+1\nnew/2.png,"a,b (c)"\n'
-    )
+    lines = cli("predict", "model", "new/0.png", "new/2.png").splitlines()
+    starts = "item,predicted,", "new/0.png,'=1+1,", 'new/2.png,"a,b (c)",'
+    assert [line[: len(start)] for line, start in zip(lines, starts, strict=True)] == list(starts)
 
 
 def test_doctor(cli, folder):

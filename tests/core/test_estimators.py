@@ -18,7 +18,9 @@ RAGGED = [image[: 14 + at % 6] for at, image in enumerate(IMAGES)]
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
-@parametrize_with_checks([ncdx.NCDClassifier(n_jobs=1), ncdx.NCDTransformer(n_jobs=1)])
+@parametrize_with_checks(
+    [ncdx.NCDClassifier(n_jobs=1), ncdx.NCDTransformer(n_jobs=1), ncdx.NCDOutlierDetector(n_jobs=1)]
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
