@@ -28,11 +28,13 @@ if TYPE_CHECKING:
     from ncdx.reporting.scores import Headline
     from ncdx.reporting.summary import Section
     from ncdx.studies.job import Outcome, Study
+    from ncdx.sweep.api import run
 
 # Imported on first use: scikit-learn alone takes longer than most commands.
 _LAZY = {
     "load": "api",
     "ncd": "api",
+    "run": "sweep.api",
     "pairwise_distances": "api",
     "NCDClassifier": "estimators",
     "NCDOutlierDetector": "estimators",
@@ -70,6 +72,7 @@ __all__ = [
     "ncd",
     "pairwise_distances",
     "param",
+    "run",
 ]
 
 
