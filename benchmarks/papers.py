@@ -35,7 +35,10 @@ def clutter(data):
 def transfer(data):
     """Fig. 12: train on plain backgrounds, and test on cluttered ones."""
     scenes = _composited(data, "both", 200)
-    _report("Composited, plain to cluttered", run(PRESETS[2], *scenes, "cv=holdout"))
+    _report("Plain to cluttered, new objects", run(PRESETS[2], *scenes, "cv=holdout"))
+    # As in the paper, the objects are the same on both sides. Their views are not.
+    by_view = [key for key in scenes if key != BY_OBJECT[0]]
+    _report("Plain to cluttered, new views", run(PRESETS[2], *by_view, "cv=holdout"))
 
 
 def eth80(data):
@@ -69,8 +72,8 @@ def _report(title, document):
 def _is_a_claim(a, b):
     """Raw against sieve, whole against substring, or NCD against histograms."""
     differing = set(a.split()) ^ set(b.split())
-    against_histograms = {"ppmstar", "histogram"} <= differing and "equalize" not in differing
-    return against_histograms or differing in ({"column", "sieve"}, {"substring=true"})
+    same_strings = differing - {"column", "knn", "svm", "bins=50"} == {"ppmstar", "histogram"}
+    return same_strings or differing in ({"column", "sieve"}, {"substring=true"})
 
 
 def mortensen(data):

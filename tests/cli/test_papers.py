@@ -30,11 +30,10 @@ FIGURES = {
 @pytest.mark.parametrize("preset", [file.stem for file in sorted((CONF / "experiment").iterdir())])
 def test_each_preset_runs_and_draws_its_figures(cli, preset):
     keys, figures = FIGURES[preset]
-    jobs = json.loads(cli("run", f"experiment={preset}", "output.mlflow=false", *keys, "--json"))[
-        "jobs"
-    ]
+    outputs = "output.mlflow=false", "output.figures=png"
+    jobs = json.loads(cli("run", f"experiment={preset}", *outputs, *keys, "--json"))["jobs"]
     assert {job["status"] for job in jobs} == {"ok"}
-    assert set(figures) <= {file.stem for file in Path("outputs").rglob("*.png")}
+    assert set(figures) <= {file.name.split(".")[0] for file in Path("outputs").rglob("*.png")}
 
 
 def test_a_preset_gives_way_to_the_command_line(cli, folder):
