@@ -12,6 +12,8 @@ from ncdx.engines.runtime import MATRIX_PAIRS, Runtime, require_memory
 from ncdx.errors import Incompatible
 from ncdx.interfaces import Array, Compressor
 
+from .blocks import Blocks
+from .compression.formulas import weighted_sum
 from .compression.measure import CompressionMeasure
 from .compression.reach import check_reach
 from .features import FeatureMeasure
@@ -20,6 +22,8 @@ from .prepared import PreparedItems, View
 from .signals import Signals, same_content
 
 _STRIP_PAIRS = 2_000_000
+_PART_STRIP_PAIRS = 100_000
+_PART_BYTES = 1_500_000_000
 
 
 class MetricSpace:
@@ -36,7 +40,7 @@ class MetricSpace:
         self._asked_for = compressor or (
             self.pipeline.compressor and self.pipeline.compressor.candidates()[0]
         )
-        self._blocks: list[tuple[Array, Array, Array]] = []
+        self._blocks, self._part_blocks = Blocks(len(self)), Blocks(len(self))
 
     def __len__(self) -> int:
         return len(self.prepared.items)
@@ -54,13 +58,38 @@ class MetricSpace:
 
     def distances(self, rows: Array, columns: Array) -> Array:
         """Treat the result as read-only: it may be the remembered block itself."""
-        block = self._remembered(rows, columns)
-        if block is None:
-            block = self._compute(rows, columns)
-            places = np.full((2, len(self)), -1)
-            places[0, rows], places[1, columns] = np.arange(len(rows)), np.arange(len(columns))
-            self._blocks.append((places[0], places[1], block))
-        return block
+        if not self._blocks.hold(rows, columns):
+            if self._has_room_for_parts(rows, columns):
+                self._measure_with_parts(rows, columns)
+            else:
+                self._blocks.add(rows, columns, self._compute(rows, columns))
+        return self._blocks.get(rows, columns)
+
+    @property
+    def parts(self) -> int:
+        """The parts that may be weighed: none if another formula, or fusion, was asked for."""
+        plain = self.pipeline.distance.formula == "ncd" and not self.pipeline.fused
+        if not (self._asked_for and plain and self._compression.pairing.symmetric):
+            return 0
+        return self.compressor.parts()
+
+    def part_distances(self, rows: Array, columns: Array) -> Array:
+        """By part, row and column: C(xy) less the mean of C(xx) and C(yy). Read-only too."""
+        if self._part_blocks.hold(rows, columns):
+            return self._part_blocks.get(rows, columns)
+        return self._measure_with_parts(rows, columns)
+
+    def weighted_distances(self, rows: Array, columns: Array, weights: Array) -> Array:
+        """The weighted sum of `part_distances`, in the memory of one part."""
+        if not self._part_blocks.hold(rows, columns):
+            if not self._has_room_for_parts(rows, columns):
+                with self._timed():
+                    sides = self._sides(rows, (0, 0), columns, (0, 0))
+                    return self._compression.weighted_block(*sides, weights)
+            self._measure_with_parts(rows, columns)
+        strips = np.array_split(rows, math.ceil(len(rows) * len(columns) / _PART_STRIP_PAIRS))
+        blocks = (self._part_blocks.get(strip, columns) for strip in strips if len(strip))
+        return np.concatenate([weighted_sum(block, weights) for block in blocks])
 
     def nearest(
         self,
@@ -76,18 +105,16 @@ class MetricSpace:
         """
         groups = apart or (np.zeros(len(rows), int), np.ones(len(columns), int))
         nearest, everywhere = Nearest(k, *groups, offsets), np.arange(len(columns))
-        if len(rows) * len(columns) <= MATRIX_PAIRS and not self._holder(rows, columns):
+        if len(rows) * len(columns) <= MATRIX_PAIRS and not self._blocks.hold(rows, columns):
             self.distances(rows, columns)
-        held = self._holder(rows, columns)
+        held = self._blocks.hold(rows, columns)
         if not held and self._asked_for and self._compression.streams and not self.pipeline.fused:
             with self._timed():
                 self._compression.stream(*self._sides(rows, (0, 0), columns, (0, 0)), nearest)
             return nearest.positions, nearest.distances
         strips = math.ceil(len(rows) * len(columns) / (_STRIP_PAIRS if held else MATRIX_PAIRS))
         for strip in np.array_split(np.arange(len(rows)), min(strips, len(rows))):
-            block = self._remembered(rows[strip], columns)
-            if block is None:
-                block = self._compute(rows[strip], columns)
+            block = (self._blocks.get if held else self._compute)(rows[strip], columns)
             nearest.add(strip, everywhere, block)
         return nearest.positions, nearest.distances
 
@@ -139,6 +166,20 @@ class MetricSpace:
         square = row_view == column_view and np.array_equal(rows, columns)
         return xs, xs if square else self.prepared.signals(column_view).take(columns)
 
+    def _has_room_for_parts(self, rows: Array, columns: Array) -> bool:
+        needed = 4 * self.parts * len(rows) * len(columns)
+        return 0 < needed <= _PART_BYTES - self._part_blocks.nbytes
+
+    def _measure_with_parts(self, rows: Array, columns: Array) -> Array:
+        """The parts. The distances come at no more cost, so they are remembered too."""
+        with self._timed():
+            sides = self._sides(rows, (0, 0), columns, (0, 0))
+            distances, by_part = self._compression.block_with_parts(*sides)
+        if self._has_room_for_parts(rows, columns):
+            self._part_blocks.add(rows, columns, by_part)
+            self._blocks.add(rows, columns, distances)
+        return by_part
+
     def _view_pairs(self) -> list[tuple[View, View]]:
         """Either item may be the one that is turned, so that the distance is symmetric."""
         turns = range(1, 8 if self.pipeline.distance.symmetries else 1)
@@ -187,23 +228,6 @@ class MetricSpace:
             np.asarray(sum(np.rint(np.ldexp(other, 40)) for other in each)) / 2**40 / count
         )
         return mean
-
-    def _holder(self, rows: Array, columns: Array) -> tuple[Array, Array, Array] | None:
-        for row_places, column_places, block in self._blocks:
-            if row_places[rows].min() >= 0 and column_places[columns].min() >= 0:
-                return row_places[rows], column_places[columns], block
-        return None
-
-    def _remembered(self, rows: Array, columns: Array) -> Array | None:
-        holder = self._holder(rows, columns)
-        if holder is None:
-            return None
-        at_rows, at_columns, block = holder
-        whole = all(
-            np.array_equal(at, np.arange(side))
-            for at, side in zip(holder, block.shape, strict=False)
-        )
-        return block if whole else block[np.ix_(at_rows, at_columns)]
 
     @contextmanager
     def _timed(self) -> Iterator[None]:

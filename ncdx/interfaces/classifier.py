@@ -37,6 +37,16 @@ class Fold(Protocol):
 
     def distances(self, rows: Array, columns: Array) -> Array: ...
 
+    @property
+    def parts(self) -> int:
+        """The number of the compressor's parts that may be weighed; 0 for most distances."""
+
+    def part_distances(self, rows: Array, columns: Array) -> Array:
+        """By part, row and column: C(xy) less the mean of C(xx) and C(yy), in bytes."""
+
+    def weighted_distances(self, rows: Array, columns: Array, weights: Array) -> Array:
+        """The sum of `part_distances` with a weight for each part, which need not hold them all."""
+
     def neighbours(self, rows: Array, k: int, offsets: Array | None = None) -> tuple[Array, Array]:
         """The k nearest training items, as positions in `train` and distances, nearest first.
 

@@ -21,6 +21,8 @@ class Batch:
     """Whatever the compressor keeps: by default the signals."""
     nbytes: int = 0
     """Memory that the state takes beyond the signals."""
+    doubled: Array | None = None
+    """If the compressor has `parts`: by part, the size of each signal followed by itself."""
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,6 @@ class Compressor(Component, ABC):
     def reach(self) -> int | None:
         """The longest joined input, in bytes, that it sees across; None if there is no limit."""
         return None
-
-    def for_kind(self, kind: ItemKind) -> Self:
-        """A copy with the settings that suit this kind of item, where the user chose none."""
-        return self
 
     def settle(self, signals: Sequence[Signal]) -> Self:
         """A copy in which every setting that depends on the data is concrete."""
@@ -81,6 +79,10 @@ class Compressor(Component, ABC):
         """How much input `prepare` should get at once, if `joint_sizes` gains from big batches."""
         return None
 
+    def counted_bytes(self, signal_bytes: Array) -> Array:
+        """What signals of these lengths count for against `batch_bytes`."""
+        return signal_bytes
+
     def prepare(self, signals: Sequence[Signal]) -> Batch:
         """Do the work that each signal needs once, whatever it is paired with."""
         return Batch(np.array([self.size(signal) for signal in signals], float), list(signals))
@@ -92,6 +94,17 @@ class Compressor(Component, ABC):
     def joint_sizes(self, xs: Batch, ys: Batch) -> Array:
         """The block method: `joint_size` for each x (rows) and y (columns)."""
         return np.array([[self.joint_size(x, y) for y in ys.state] for x in xs.state], float)
+
+    def parts(self) -> int:
+        """If its size is a sum of parts that a classifier may weigh, their number; else 0.
+
+        A compressor with parts is `symmetric`, and has `part_sizes` and `Batch.doubled`.
+        """
+        return 0
+
+    def part_sizes(self, xs: Batch, ys: Batch) -> Array:
+        """By part, x and y: the sizes that add up to `joint_sizes`."""
+        raise NotImplementedError(f"{type(self).__name__} does not define part_sizes")
 
 
 @dataclass(frozen=True)

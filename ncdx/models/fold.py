@@ -56,6 +56,16 @@ class FoldView:
     def distances(self, rows: Array, columns: Array) -> Array:
         return self.space.distances(rows, columns)
 
+    @property
+    def parts(self) -> int:
+        return self.space.parts
+
+    def part_distances(self, rows: Array, columns: Array) -> Array:
+        return self.space.part_distances(rows, columns)
+
+    def weighted_distances(self, rows: Array, columns: Array, weights: Array) -> Array:
+        return self.space.weighted_distances(rows, columns, weights)
+
     def neighbours(self, rows: Array, k: int, offsets: Array | None = None) -> tuple[Array, Array]:
         if (
             self.shortlist

@@ -25,7 +25,7 @@ from .compressors.aligned.compressor import Aligned
 from .datasets import digits, photos, scenes, textures
 from .linearizers import hilbert, lines, scpo, zorder
 from .metrics import hog, ncd, raw_pixels
-from .preprocessors import equalize
+from .preprocessors import centre, equalize
 from .readers import arrays, pictures, sequences
 from .transforms import intensity, spatial
 from .trees import component_trees, sieve
@@ -80,7 +80,7 @@ def ncdx_datasets() -> Components:
 
 @hookimpl
 def ncdx_preprocessors() -> Components:
-    return [equalize.Equalize]
+    return [centre.Centre, equalize.Equalize]
 
 
 @hookimpl

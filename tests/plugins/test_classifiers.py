@@ -1,7 +1,12 @@
 import numpy as np
 import pytest
+from PIL import Image
+from scipy.spatial.distance import cdist
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import KernelCenterer
 from sklearn.svm import SVC
 
 import ncdx
@@ -11,6 +16,7 @@ from ncdx.distance.space import MetricSpace
 from ncdx.engines.runtime import Runtime
 from ncdx.models.fold import FoldView
 from ncdx_plugins.classifiers.knn import vote
+from ncdx_plugins.classifiers.part_weights import learn_weights
 from tests.helpers import stripes
 
 IMAGES, LABELS = stripes(30, noise=130, side=12)
@@ -60,6 +66,7 @@ def fold_of(compressor=None, groups=None):
         ("knn", {"k": 4}),
         ("knn", {"k": 7, "weights": "distance", "hubness": True}),
         ("svm", {}),
+        ("svm", {"loss": "squared"}),
         ("mdl", {}),
     ],
 )
@@ -145,6 +152,68 @@ def test_the_default_svm_works_in_the_kernels_positive_eigenspace():
     to_features = vectors[:, values > 0] / np.sqrt(values[values > 0])
     oracle = OneVsRestClassifier(SVC(kernel="linear", C=4)).fit(known @ to_features, KNOWN)
     assert predictions("svm", compressor="ppm", C=4) == oracle.predict(asked @ to_features).tolist()
+
+
+@pytest.mark.parametrize("group_size", [1, 4])
+def test_the_squared_loss_is_ridge_regression_and_holds_out_whole_groups(group_size):
+    fold = fold_of(groups=np.arange(60) // group_size)
+    svm = ncdx.create("classifier", "svm", loss="squared", diagonal="one", C=4)
+    state, distances = svm.fit(fold), fold.distances(np.arange(90), fold.train)
+    kernel = -distances / distances[:60].mean()
+    kernel = KernelCenterer().fit(kernel[:60]).transform(kernel)
+    values, vectors = np.linalg.eigh(kernel[:60])
+    features = kernel @ (vectors[:, values > 1e-9] / np.sqrt(values[values > 1e-9]))
+    wanted, ridge = 2 * np.eye(3)[fold.labels] - 1, Ridge(alpha=1 / 4)
+    expected = ridge.fit(features[:60], wanted).predict(features[60:])
+    assert svm.scores(fold, state) == pytest.approx(expected, abs=1e-6)
+    held_out = cross_val_predict(
+        ridge, features[:60], wanted, groups=fold.groups, cv=LeaveOneGroupOut()
+    )
+    assert state["held_out_scores"] == pytest.approx(held_out, abs=1e-6)
+
+
+def test_weights_go_to_the_part_that_tells_the_classes_apart():
+    random, labels = np.random.default_rng(0), np.arange(80) % 4
+    points = random.normal(size=(5, 80, 10))
+    points[2] += 3 * np.eye(4, 10)[labels]
+    points[3] *= 100
+    points[4] = 0
+    by_part = np.array([cdist(each, each, "sqeuclidean") for each in points], np.float32)
+    shares = learn_weights(by_part, labels) * by_part.mean(axis=(1, 2))
+    assert shares.sum() == pytest.approx(1)
+    assert shares[2] > 0.6
+    assert shares[4] == 0
+
+
+WORDS = ncdx.create("compressor", "ppm2d", preset="words")
+
+
+def test_parts_are_the_same_whether_held_or_summed_tile_by_tile(monkeypatch):
+    fold, weights = fold_of(WORDS), np.arange(24.0)
+    batch = WORDS.prepare(IMAGES)
+    joint = WORDS.part_sizes(batch, batch)
+    expected = (joint - (batch.doubled[:, :, None] + batch.doubled[:, None]) / 2)[:, 60:, :60]
+    assert fold.part_distances(fold.test, fold.train) == pytest.approx(expected, abs=1e-3)
+    held = fold.weighted_distances(fold.test, fold.train, weights)
+    assert held == pytest.approx(np.tensordot(weights, expected, 1), rel=1e-5)
+    assert np.array_equal(
+        fold.distances(fold.test, fold.train), ncdx.pairwise_distances(TEST, TRAIN, WORDS)
+    )
+    monkeypatch.setattr("ncdx.distance.space._PART_BYTES", 0)
+    assert np.array_equal(fold_of(WORDS).weighted_distances(fold.test, fold.train, weights), held)
+
+
+def test_best_learns_that_colour_alone_matters_and_caches_its_parts(cli, tmp_path):
+    for at, image in enumerate(IMAGES[:36]):
+        tint = np.roll([1, 0.9, 0.9], at // 3 % 2)
+        (tmp_path / str(at // 3 % 2)).mkdir(exist_ok=True)
+        Image.fromarray((image[..., None] * tint).astype(np.uint8)).save(
+            tmp_path / f"{at // 3 % 2}/{at}.png"
+        )
+    keys = f"dataset.path={tmp_path}", "experiment=best", "cv.folds=3"
+    first, again = cli.job(*keys), cli.job(*keys)
+    assert first["error_rate"] == again["error_rate"] == 0
+    assert (first["metrics"]["computed_pairs"] > 0, again["metrics"]["computed_pairs"]) == (True, 0)
 
 
 def test_pixel_baselines_are_scikit_learns():

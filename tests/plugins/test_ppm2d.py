@@ -28,9 +28,9 @@ def planes_of(compressor, model, image):
         source = image if CODEBOOKS[model.symbols].channels == 3 else pixels.to_grey(image)
         words = find_words(model.symbols, np.atleast_3d(small(source, model.side))[None])
         symbols, alphabet = words.plane(model.ignores != "turns", model.strength)
-        return [(symbols[0], alphabet)]
+        return [(np.moveaxis(symbols[0], 0, 2), alphabet)]
     if model.symbols == "colour":
-        sources = [small(image, model.side)]
+        sources = [small(np.dstack([image] * 3) if image.ndim == 2 else image, model.side)]
     elif compressor.color == "channels" and model.symbols in ("pixels", "residual"):
         sources = pixels.channels(small(image, model.side))
     else:
@@ -116,6 +116,14 @@ def coded_size(compressor, images, discount):
     ],
 )
 def test_sizes_are_those_of_a_real_coder(params, colours):
+    check_against_a_real_coder(params, colours)
+
+
+def test_the_sizes_of_words_are_those_of_a_real_coder():
+    check_against_a_real_coder({"preset": "words"}, 1)
+
+
+def check_against_a_real_coder(params, colours):
     a, b, c = stripes(1)[0]
     x, y = np.dstack([a, b, c]) if colours else a, np.dstack([c, a, a]) if colours > 1 else b
     x, y = x[:5, :9], y[:8, :7]
@@ -237,7 +245,9 @@ def test_words_are_the_best_matching_filters(name):
     assert abs(filters).sum(axis=(2, 3, 4)).max() * 330 < 2**21  # so that responses can be packed
     responses = np.einsum("yxijc,tfijc->yxft", book.patches(stack, book.width)[0], filters)
     found = find_words(name, stack)
-    chosen = np.take_along_axis(responses.reshape(*found.best.shape[1:3], -1), found.best[0], 2)
+    chosen = np.take_along_axis(
+        responses.reshape(*responses.shape[:2], -1), np.dstack(found.best[0]), 2
+    )
     assert np.array_equal(chosen, np.sort(responses.max(axis=3))[..., :-5:-1])
     assert np.array_equal(found.match[0], chosen[..., 0])
 
@@ -248,8 +258,30 @@ def test_turning_an_image_only_relabels_its_words(name):
     stack = (image if CODEBOOKS[name].channels == 3 else pixels.to_grey(image)[..., None])[None]
     plain, mirrored = find_words(name, stack), find_words(name, stack[:, :, ::-1])
     turned = find_words(name, np.rot90(stack, axes=(1, 2)))
-    assert np.array_equal(turned.best // 8, np.rot90(plain.best // 8, axes=(1, 2)))
-    assert np.mean(mirrored.best[:, :, ::-1] == plain.best ^ 1) > 0.95  # all but ties
+    assert np.array_equal(turned.best // 8, np.rot90(plain.best // 8, axes=(2, 3)))
+    assert np.mean(mirrored.best[..., ::-1] == plain.best ^ 1) > 0.95  # all but ties
+
+
+def test_parts_add_up_and_know_their_doubled_sizes():
+    compressor, images = ncdx.create("compressor", "ppm2d", preset="words"), colourful()
+    images[0] = pixels.to_grey(images[0])
+    batch, doubled = compressor.prepare(images), compressor.pool([[each] * 2 for each in images])
+    by_part = compressor.part_sizes(batch, batch)
+    assert len(by_part) == compressor.parts() == 24
+    assert np.array_equal(by_part.sum(axis=0), compressor.joint_sizes(batch, batch))
+    assert np.array_equal(batch.doubled.sum(axis=0), doubled.sizes)
+    assert np.array_equal(batch.doubled, by_part.diagonal(axis1=1, axis2=2))
+
+
+def test_models_ignore_the_mirrors_and_turns_that_they_say():
+    compressor, image = ncdx.create("compressor", "ppm2d", preset="words"), colourful()[0][:30, :30]
+    batch = compressor.prepare([image, image[:, ::-1], np.rot90(image), colourful()[1][:30, :30]])
+    joint = compressor.part_sizes(batch, batch)[:, 0]
+    _, mirrored, turned, other = (joint - (batch.doubled[:, :1] + batch.doubled) / 2).T
+    for at, model in enumerate(compressor.models()):
+        if model.symbols in CODEBOOKS:
+            assert (mirrored[at] < other[at] / 8) == (model.ignores != "nothing"), model
+            assert (turned[at] < other[at] / 8) == (model.ignores == "turns"), model
 
 
 def test_auto_chooses_inside_each_training_fold(cli, folder):

@@ -44,6 +44,14 @@ def conditional(joint: Array, x: Array, y: Array) -> Array:
     return _share(joint - np.maximum(x, y), np.minimum(x, y))
 
 
+def weighted_sum(by_part: Array, weights: Array) -> Array:
+    """Part by part, so that a pair's sum is the same in a block of any shape."""
+    total = np.zeros(by_part.shape[1:])
+    for part in np.flatnonzero(weights):
+        total += by_part[part] * np.float32(weights[part])
+    return total
+
+
 FORMULAS: dict[str, Callable[[Array, Array, Array], Array]] = {
     formula.__name__: formula for formula in (ncd, cdm, clm, ck1, conditional)
 }

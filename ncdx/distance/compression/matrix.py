@@ -14,14 +14,18 @@ from .tiles import Sizes, TileValues
 _MOST_RUNS = 64
 
 
-def block_of(pairs: PairBlock, values: TileValues) -> Array:
+def block_of(pairs: PairBlock, values: TileValues, by_part: Array | None = None) -> Array:
+    """`by_part`, if given, is filled with the tiles' own."""
     rows, columns, family = pairs.rows, pairs.columns, pairs.pairing.family()
     matrix = np.full((len(rows), len(columns)), np.nan)
-    cache = pairs.runtime.cache if matrix.size <= MATRIX_PAIRS else None
+    numbers = matrix.size * (1 + pairs.pairing.by_part * pairs.pairing.compressor.parts() / 2)
+    cache = pairs.runtime.cache if numbers <= MATRIX_PAIRS else None
 
     def paste(at_rows: Array, at_columns: Array, sizes: Sizes) -> None:
         digests = rows.digests[at_rows], columns.digests[at_columns]
         matrix[np.ix_(at_rows, at_columns)] = values(sizes, *digests)
+        if by_part is not None:
+            by_part[:, at_rows[:, None], at_columns] = sizes.by_part
         pairs.single_sizes.update(zip(digests[0].tolist(), sizes.rows.tolist(), strict=True))
 
     for found in _cached(cache, family, pairs) if cache else ():
@@ -67,15 +71,7 @@ def _cached(cache: Cache, family: str, pairs: PairBlock) -> Iterator[tuple[Array
             at_columns, from_columns = in_columns.find(first if flipped else second)
             if len(at_rows) and len(at_columns) and (stored := stored or cache.get(family, key)):
                 sizes = Sizes(*stored).transposed() if flipped else Sizes(*stored)
-                both = np.ix_(from_rows, from_columns)
-                backward = sizes.backward[both] if sizes.backward.size else sizes.backward
-                part = Sizes(
-                    sizes.rows[from_rows],
-                    sizes.columns[from_columns],
-                    sizes.forward[both],
-                    backward,
-                )
-                yield at_rows, at_columns, part
+                yield at_rows, at_columns, sizes.take(from_rows, from_columns)
 
 
 class _Finder:

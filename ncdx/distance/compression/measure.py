@@ -1,6 +1,7 @@
 """Compression distances between signals."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from ncdx.engines.runtime import Runtime
 from ncdx.interfaces import Array, Batch, Combiner, Compressor
 
 from . import tiles
-from .formulas import FORMULAS, ON_DOUBLED_SIZES
+from .formulas import FORMULAS, ON_DOUBLED_SIZES, weighted_sum
 from .matrix import block_of
 from .reach import check_reach
 from .schedule import PairBlock, parallelism
@@ -50,6 +51,15 @@ class CompressionMeasure:
         distances[same_content(xs.digests, ys.digests)] = 0
         return distances
 
+    def block_with_parts(self, xs: Signals, ys: Signals) -> tuple[Array, Array]:
+        """The distances, and from the same tiles each part's own."""
+        by_part = np.empty((self.compressor.parts(), len(xs), len(ys)), np.float32)
+        return block_of(self._pairs(xs, ys, by_part=True), self._tile_distances, by_part), by_part
+
+    def weighted_block(self, xs: Signals, ys: Signals, weights: Array) -> Array:
+        pairs = self._pairs(xs, ys, by_part=True)
+        return block_of(pairs, lambda sizes, *_: weighted_sum(sizes.by_part, weights))
+
     def stream(self, xs: Signals, ys: Signals, nearest: Nearest) -> None:
         stream(self._pairs(xs, ys), self._tile_distances, repr(self.settings), nearest)
 
@@ -78,10 +88,10 @@ class CompressionMeasure:
                 extra.append(np.column_stack([future.result() for future in running]))
         return np.concatenate(extra)
 
-    def _pairs(self, xs: Signals, ys: Signals) -> PairBlock:
+    def _pairs(self, xs: Signals, ys: Signals, by_part: bool = False) -> PairBlock:
         check_reach(self.compressor, int(xs.nbytes.max() + ys.nbytes.max()))
         one_way = self.settings.order == "forward" and xs is not ys
-        pairing = self.pairing.one_way() if one_way else self.pairing
+        pairing = replace(self.pairing, both_orders=not one_way, by_part=by_part)
         return PairBlock(pairing, xs, ys, self.runtime, self.single_sizes)
 
     def _tile_distances(self, sizes: Sizes, row_digests: Array, column_digests: Array) -> Array:

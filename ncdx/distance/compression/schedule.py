@@ -58,7 +58,7 @@ class PairBlock:
         for run in runs:
             weight = np.maximum(
                 1 / np.clip(most, 1, _MOST_ITEMS),
-                signals.nbytes[run] / (self.pairing.batch_bytes or np.inf),
+                self._counted_bytes(signals, run) / (self.pairing.batch_bytes or np.inf),
             )
             before = np.cumsum(weight) - weight
             number = (before * math.ceil(weight.sum() - 1e-9) / weight.sum() + 1e-9).astype(int)
@@ -101,12 +101,15 @@ class PairBlock:
                     self.runtime.computed_pairs += todo[place]
                     bar.update(todo[place])
 
+    def _counted_bytes(self, signals: Signals, positions: Array) -> Array:
+        return self.pairing.compressor.counted_bytes(signals.nbytes[positions])
+
     def _parallelism(self, pairs: int) -> Parallelism:
         return parallelism(self.pairing, pairs, self._pair_bytes)
 
     def _bands(self, row_batches: Sequence[Array]) -> list[Array]:
         """The row batches that are held at once, while the column batches pass by."""
-        nbytes = np.array([self.rows.nbytes[batch].sum() for batch in row_batches])
+        nbytes = np.array([self._counted_bytes(self.rows, batch).sum() for batch in row_batches])
         number = (np.cumsum(nbytes) - nbytes) // (
             (self.pairing.batch_bytes or np.inf) * _BAND_BATCHES
         )

@@ -1,7 +1,7 @@
 """The unit of work: the sizes of every pair of two small batches. Every engine runs this."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -19,11 +19,20 @@ class Sizes(NamedTuple):
     """C(xy), for x of the rows and y of the columns."""
     backward: Array
     """C(yx) in the same layout; empty if it is the same as C(xy), or was not asked for."""
+    by_part: Array = np.empty(0, np.float32)
+    """If asked for: by part, x and y, C(xy) less the mean of C(xx) and C(yy)."""
 
     def transposed(self) -> "Sizes":
-        if not self.backward.size:
-            return Sizes(self.columns, self.rows, self.forward.T, self.backward)
-        return Sizes(self.columns, self.rows, self.backward.T, self.forward.T)
+        orders = (self.backward, self.forward) if self.backward.size else self[2:4]
+        by_part = self.by_part.swapaxes(1, 2) if self.by_part.size else self.by_part
+        return Sizes(self.columns, self.rows, orders[0].T, orders[1].T, by_part)
+
+    def take(self, rows: Array, columns: Array) -> "Sizes":
+        forward, backward, by_part = (
+            each[..., rows[:, None], columns] if each.size else each
+            for each in (self.forward, self.backward, self.by_part)
+        )
+        return Sizes(self.rows[rows], self.columns[columns], forward, backward, by_part)
 
     def joint(self, order: str) -> Array:
         """The one size of each pair that a formula takes."""
@@ -44,6 +53,7 @@ class Pairing:
     compressor: Compressor
     combiner: Combiner
     both_orders: bool = True
+    by_part: bool = False
 
     @property
     def symmetric(self) -> bool:
@@ -61,10 +71,10 @@ class Pairing:
 
     def family(self) -> str:
         parts = self.compressor.fingerprint(), self.combiner.fingerprint(), str(self.reversible)
-        return digest("sizes", *parts)
+        return digest("sizes by part" if self.by_part else "sizes", *parts)
 
     def one_way(self) -> Self:
-        return type(self)(self.compressor, self.combiner, both_orders=False)
+        return replace(self, both_orders=False)
 
 
 def prepare(pairing: Pairing, signals: Sequence[Signal]) -> Batch:
@@ -74,6 +84,8 @@ def prepare(pairing: Pairing, signals: Sequence[Signal]) -> Batch:
 
 def tile(pairing: Pairing, xs: Batch, ys: Batch | None) -> Sizes:
     """Without `ys`, the tile on the diagonal."""
+    if pairing.by_part:
+        return _tile_by_part(pairing.compressor, xs, ys or xs)
     forward, backward = _joint_sizes(pairing, xs, ys or xs), np.empty(0)
     if pairing.both_orders and not pairing.symmetric:
         backward = (forward if ys is None else _joint_sizes(pairing, ys, xs)).T
@@ -83,13 +95,22 @@ def tile(pairing: Pairing, xs: Batch, ys: Batch | None) -> Sizes:
 def matched(pairing: Pairing, xs: Sequence[Signal], ys: Sequence[Signal]) -> Array:
     """Rows of C(x), C(y), C(xy) and C(yx), with a column for each x and its own y."""
     # A block method does a small tile, of which the diagonal is wanted, sooner than its pairs.
-    longest, parts = max(signal.nbytes for signal in [*xs, *ys]), []
+    lengths, parts = np.array([signal.nbytes for signal in [*xs, *ys]]), []
+    longest = int(pairing.compressor.counted_bytes(lengths).max())
     step = min(64, max(1, (pairing.batch_bytes or 0) // (longest + 1)))
     for at in range(0, len(xs), step):
         sizes = tile(pairing, *(prepare(pairing, side[at : at + step]) for side in (xs, ys)))
         backward = sizes.backward if sizes.backward.size else sizes.forward
         parts.append([sizes.rows, sizes.columns, sizes.forward.diagonal(), backward.diagonal()])
     return np.hstack(parts)
+
+
+def _tile_by_part(compressor: Compressor, xs: Batch, ys: Batch) -> Sizes:
+    assert xs.doubled is not None and ys.doubled is not None
+    joint = compressor.part_sizes(xs, ys)
+    forward = joint.sum(axis=0)
+    joint -= xs.doubled[:, :, None] / 2 + ys.doubled[:, None] / 2
+    return Sizes(xs.sizes, ys.sizes, forward, np.empty(0), joint.astype(np.float32))
 
 
 def _joint_sizes(pairing: Pairing, xs: Batch, ys: Batch) -> Array:

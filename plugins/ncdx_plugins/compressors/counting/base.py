@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -46,7 +46,7 @@ class CountingCompressor(Compressor):
         return self.pool([[signal] for signal in signals])
 
     def pool(self, sets: Sequence[Sequence[Signal]]) -> Batch:
-        from .tables import count
+        from .tables import count, doubled_lengths
 
         if len(sets) > 1 << 16:
             raise ValueError("a batch holds at most 65,536 items")
@@ -54,10 +54,25 @@ class CountingCompressor(Compressor):
         owners = np.repeat(np.arange(len(sets), dtype=np.uint16), [len(each) for each in sets])
         models = [count(len(sets), samples) for samples in self.samples(signals, owners)]
         lengths = np.sum([model.lengths for model in models], axis=0)
-        return Batch(lengths / _UNITS_PER_BYTE, models, sum(model.nbytes for model in models))
+        batch = Batch(lengths / _UNITS_PER_BYTE, models, sum(model.nbytes for model in models))
+        if not self.parts():
+            return batch
+        doubled = np.array([doubled_lengths(model) for model in models])
+        return replace(batch, doubled=doubled / _UNITS_PER_BYTE)
 
     def joint_sizes(self, xs: Batch, ys: Batch) -> Array:
         from .pairs import joint_lengths
 
         sizes: Array = joint_lengths(xs.state, ys.state) / _UNITS_PER_BYTE
+        return sizes
+
+    def part_sizes(self, xs: Batch, ys: Batch) -> Array:
+        """Each model is a part, if a subclass says that it has `parts`."""
+        from .pairs import joint_lengths
+
+        mirror = xs.state is ys.state
+        sizes = np.empty((len(xs.state), len(xs.sizes), len(ys.sizes)))
+        for part, (x, y) in enumerate(zip(xs.state, ys.state, strict=True)):
+            alone = [x]
+            sizes[part] = joint_lengths(alone, alone if mirror else [y]) / _UNITS_PER_BYTE
         return sizes

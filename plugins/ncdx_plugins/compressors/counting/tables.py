@@ -43,6 +43,17 @@ def count(items: int, samples: Samples) -> Counts:
     return Counts(context_layers, grams, alphabet, discount, lengths, largest)
 
 
+def doubled_lengths(counts: Counts) -> Array:
+    """Of each item followed by itself. That adds no new gram, so only the top level changes."""
+    top = counts.contexts[-1], counts.grams[-1]
+    costs, once = cost_tables(counts.discount, 2 * counts.largest), np.zeros_like(counts.lengths)
+    kernels.add_alone(*top, costs, once)
+    lengths = counts.lengths - once
+    contexts, grams = (layer._replace(total=2 * layer.total) for layer in top)
+    kernels.add_alone(contexts, grams, costs, lengths)
+    return lengths
+
+
 class _PackedGrams:
     """Grams as integers that sort as the grams do.
 
@@ -51,8 +62,9 @@ class _PackedGrams:
     """
 
     def __init__(self, symbols: Array) -> None:
-        self.keys = symbols.astype(np.int64)
         self.bits = int(symbols.max(initial=0)).bit_length()
+        # Half the width is twice the speed, and is enough for most images' grams.
+        self.keys: Array = symbols.astype(np.int32 if self.bits <= 31 else np.int64)
         self.steps: list[tuple[int, Array | None]] = []
 
     def push(self, column: Array) -> None:
@@ -60,6 +72,8 @@ class _PackedGrams:
         if self.bits + width > 63:
             prefixes, self.keys = np.unique(self.keys, return_inverse=True)
             self.bits = len(prefixes).bit_length()
+        if self.bits + width > 31:
+            self.keys = self.keys.astype(np.int64, copy=False)
         self.keys <<= width
         self.keys |= column
         self.bits += width

@@ -6,16 +6,17 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from ncdx import pixels
 from ncdx.errors import NcdxError
 from ncdx.interfaces import Array, Signal, param
 
 from ..counting.base import CountingCompressor, Samples
 from . import window
-from .contexts import Stack, offset, stacks
+from .contexts import columns, offset
 from .presets import CHANNELS, COLOUR, PRESETS, Model
+from .stacks import Scale, Stack, grey_if_no_hue, stacks_at
 from .words import CODEBOOKS
 
+_BYTES_A_PART = 500
 _CANDIDATES: tuple[Any, ...] = ("general", "texture", "shape")
 
 
@@ -31,8 +32,8 @@ class Ppm2d(CountingCompressor):
     dimensions = 2
     mixes_colour = True
     libraries = ("pillow",)
-    preset: Literal["general", "texture", "shape", "auto"] = param(
-        "general", "auto picks one in each training fold"
+    preset: Literal["general", "texture", "shape", "words", "auto"] = param(
+        "general", "words is for the SVM; auto picks among the first three in each training fold"
     )
     symbols: Literal["pixels", "residual", "gradient", "direction", "order"] | None = param(
         None, "what is coded"
@@ -80,9 +81,21 @@ class Ppm2d(CountingCompressor):
     def batch_bytes(self) -> int:
         return 12_000_000
 
+    def counted_bytes(self, signal_bytes: Array) -> Array:
+        """Tables grow with an image only up to the largest scale, and with the number of words."""
+        models = self.models()
+        seen = np.minimum(signal_bytes, 3 * max(model.side for model in models) ** 2)
+        return np.asarray(seen + _BYTES_A_PART * self.parts())
+
+    def parts(self) -> int:
+        """Only models that take no neighbour as context make good kernels on their own."""
+        weighable = self.preset == "words" and self.color == "models" and not self.template
+        return len(self.models()) if weighable else 0
+
     def models(self) -> list[Model]:
         preset = PRESETS[self.candidates()[0].preset]
-        preset += COLOUR if self.color == "models" else CHANNELS
+        if self.preset != "words":
+            preset += COLOUR if self.color == "models" else CHANNELS
         models = [
             self._overridden(model, side)
             for model in preset
@@ -96,23 +109,35 @@ class Ppm2d(CountingCompressor):
         ]
 
     def samples(self, signals: Sequence[Signal], owners: Array) -> Iterator[Samples]:
-        images = [self._to_8_bit(image) for image in signals]
-        forms = _Forms(images, owners, as_stored=self.color == "channels")
-        for model in self.models():
-            by_channel = self.color == "channels" and model.symbols in ("pixels", "residual")
-            # Each channel has its own model, with the channels before it as contexts.
-            for channel in range(3 if by_channel else 1):
+        scales = {model: Scale(model.side, self._sees_colour(model)) for model in self.models()}
+        images = map(self._to_8_bit, signals)
+        if self.color == "models":
+            images = map(grey_if_no_hue, images)
+        stacks = stacks_at(set(scales.values()), images, owners)
+        for model, scale in scales.items():
+            # Coded by channel, each has its own model, with the channels before it as contexts.
+            for channel in range(3 if self._by_channel(model) else 1):
                 colour_only = model.needs_colour or channel > 0
-                chosen = forms.stacks(model.side, by_channel or _sees_colour(model), colour_only)
+                chosen = [each for each in stacks[scale] if each.of_colour or not colour_only]
                 yield self._samples(model, chosen, channel)
+
+    def _by_channel(self, model: Model) -> bool:
+        return self.color == "channels" and model.symbols in ("pixels", "residual")
+
+    def _sees_colour(self, model: Model) -> bool:
+        if model.symbols in CODEBOOKS:
+            return CODEBOOKS[model.symbols].channels == 3
+        return model.symbols == "colour" or self._by_channel(model)
 
     def _samples(self, model: Model, chosen: Sequence[Stack], channel: int) -> Samples:
         if not chosen:
             nothing = np.empty(0, np.uint16)
             return Samples(nothing, nothing, [], 1, self.discount)
-        columns, alphabets = zip(*(stack.columns(model, channel) for stack in chosen), strict=True)
+        by_stack, alphabets = zip(
+            *(columns(model, stack, channel) for stack in chosen), strict=True
+        )
         owner, symbols, *contexts = (
-            np.concatenate(column, axis=None) for column in zip(*columns, strict=True)
+            np.concatenate(column, axis=None) for column in zip(*by_stack, strict=True)
         )
         return Samples(owner, symbols, contexts, alphabets[0], self.discount)
 
@@ -129,36 +154,3 @@ class Ppm2d(CountingCompressor):
             return image
         usual = window.WHOLE if self.window == "auto" else (self.window[0], self.window[1])
         return window.to_8_bit(image, usual if self.clip else window.window_for(image, usual))
-
-
-def _sees_colour(model: Model) -> bool:
-    book = CODEBOOKS.get(model.symbols)
-    return book.channels == 3 if book else model.symbols == "colour"
-
-
-class _Forms:
-    """A batch's images, in grey or in colour and at any side, each form made once."""
-
-    def __init__(self, images: Sequence[Signal], owners: Array, as_stored: bool) -> None:
-        coloured = np.array([each.ndim == 3 and (as_stored or _has_hue(each)) for each in images])
-        self._owners = {"grey": owners[~coloured], "colour": owners[coloured]}
-        self._owners["luma"] = self._owners["colour"]
-        colour = [images[at] for at in np.flatnonzero(coloured).tolist()]
-        self._images = {
-            "grey": [pixels.to_grey(images[at]) for at in np.flatnonzero(~coloured).tolist()],
-            "luma": [pixels.to_grey(image) for image in colour],
-            "colour": colour,
-        }
-        self._made: dict[tuple[str, int], list[Stack]] = {}
-
-    def stacks(self, side: int, in_colour: bool, colour_only: bool) -> list[Stack]:
-        forms = ["colour" if in_colour else "luma"] + ([] if colour_only else ["grey"])
-        for form in forms:
-            if (form, side) not in self._made:
-                self._made[form, side] = stacks(self._images[form], self._owners[form], side)
-        return [stack for form in forms for stack in self._made[form, side]]
-
-
-def _has_hue(image: Signal) -> bool:
-    """A grey picture is the same picture when it is stored as RGB."""
-    return any((part[..., 1:] != part[..., :1]).any() for part in (image[::8, ::8], image))

@@ -1,21 +1,19 @@
 """From a stack of images to what a model codes: each symbol, its cell and its neighbours."""
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from ncdx import pixels
 from ncdx.errors import NcdxError
-from ncdx.interfaces import Array, Signal
+from ncdx.interfaces import Array
 
 from .planes import PLANES
 from .presets import Model
-from .words import CODEBOOKS, Words, find_words
+from .stacks import Stack
+from .words import CODEBOOKS
 
 _NEIGHBOURS = {"W": (0, -1), "N": (-1, 0), "NW": (-1, -1), "NE": (-1, 1)}
-_FARTHEST = 9
 
 
 def offset(neighbour: str) -> tuple[int, int]:
@@ -29,57 +27,37 @@ def offset(neighbour: str) -> tuple[int, int]:
     return down * distance, right * distance
 
 
-class Stack:
-    """Images of one shape, channels last, so that NumPy works on many at once."""
-
-    def __init__(self, images: Array, owners: Array) -> None:
-        self.images, self.owners = images, owners
-        self._words: dict[str, Words] = {}
-
-    def columns(self, model: Model, channel: int) -> tuple[list[Array], int]:
-        """For every sample: its owner, its symbol and each context. Then the alphabet's size."""
-        *earlier, (symbols, alphabet) = (self._plane(model, at) for at in range(channel + 1))
-        _, height, width, _ = symbols.shape
-        contexts = [plane for plane, _ in earlier]
-        if model.grid > 1:
-            cells = _cells(model, height, width)[..., None]
-            if model.ignores == "mirrors":
-                cells, symbols = _folded(cells, symbols, model.symbols in CODEBOOKS)
-            contexts.append(np.broadcast_to(cells, symbols.shape))
-        if model.template:
-            margins = (0, 0), (_FARTHEST, 0), (_FARTHEST, _FARTHEST), (0, 0)
-            padded = np.pad(symbols.astype(np.uint16) + 1, margins)  # 0 is outside
-            for down, right in map(offset, model.template):
-                top, left = _FARTHEST + down, _FARTHEST + right
-                contexts.append(padded[:, top : top + height, left : left + width])
-        return [np.repeat(self.owners, symbols[0].size), symbols, *contexts], alphabet
-
-    def _plane(self, model: Model, channel: int) -> tuple[Array, int]:
-        """By image, row, column, and each of the symbols that a place has."""
-        name = model.symbols
-        if name in CODEBOOKS:
-            if name not in self._words:
-                self._words[name] = find_words(name, self.images)
-            return self._words[name].plane(model.ignores != "turns", model.strength)
-        source = self.images if name == "colour" else self.images[..., channel]
-        symbols, alphabet = PLANES[name](source, model.levels)
-        return symbols[..., None], alphabet
+def columns(model: Model, stack: Stack, channel: int) -> tuple[list[Array], int]:
+    """For every sample: its owner, its symbol and each context. Then the alphabet's size."""
+    *earlier, (symbols, alphabet) = (_plane(model, stack, at) for at in range(channel + 1))
+    height, width = symbols.shape[2:]
+    contexts = [plane for plane, _ in earlier]
+    if model.grid > 1:
+        cells = _cells(model, height, width)
+        if model.ignores == "mirrors":
+            cells, symbols = _folded(cells, symbols, model.symbols in CODEBOOKS)
+        contexts.append(np.broadcast_to(cells, symbols.shape))
+    for down, right in map(offset, model.template):
+        contexts.append(_neighbour(symbols, -down, right))
+    return [np.repeat(stack.owners, symbols[0].size), symbols, *contexts], alphabet
 
 
-def stacks(images: Sequence[Signal], owners: Array, side: int) -> list[Stack]:
-    small = [_shrunk(image, side) for image in images]
-    members: dict[tuple[int, ...], list[int]] = {}
-    for at, image in enumerate(small):
-        members.setdefault(image.shape, []).append(at)
-    return [
-        Stack(np.array([np.atleast_3d(small[at]) for at in numbers]), owners[numbers])
-        for numbers in members.values()
-    ]
+def _plane(model: Model, stack: Stack, channel: int) -> tuple[Array, int]:
+    """By image, each of the symbols that a place has, row and column."""
+    name = model.symbols
+    if name in CODEBOOKS:
+        return stack.words(name).plane(model.ignores != "turns", model.strength)
+    source = stack.images if name == "colour" else stack.images[..., channel]
+    symbols, alphabet = PLANES[name](source, model.levels)
+    return symbols[:, None], alphabet
 
 
-def _shrunk(image: Signal, side: int) -> Signal:
-    factor = side / (image.shape[0] * image.shape[1]) ** 0.5
-    return pixels.rescale(image, factor) if factor < 1 else image
+def _neighbour(symbols: Array, up: int, right: int) -> Array:
+    """One more than each place's neighbour, and 0 where that is outside."""
+    height, width = symbols.shape[2:]
+    padded = np.zeros((*symbols.shape[:2], height + up, width + abs(right)), np.uint16)
+    np.add(symbols, np.uint16(1), out=padded[..., up:, max(0, -right) :][..., :width])
+    return padded[..., :height, max(0, right) :][..., :width]
 
 
 @lru_cache(maxsize=256)

@@ -1,6 +1,6 @@
 """The quantised forms of an image that `ppm2d` codes.
 
-Each takes a stack of 8-bit images, RGB for `colour` and grey for the rest, and gives a symbol for
+Each takes a stack of 8-bit images, which are grey for all but `colour`, and gives a symbol for
 every pixel, with the size of the alphabet. All but `pixels` and `colour` look only at differences,
 and so largely ignore lighting.
 """
@@ -88,7 +88,7 @@ def _chroma_steps() -> Array:
 
 def colour(stack: Array, levels: int) -> Plane:
     """Brightness, red against green and yellow against blue, as one symbol."""
-    red, green, blue = (stack[..., at].astype(np.int16) for at in range(3))
+    red, green, blue = (stack[..., at % stack.shape[3]].astype(np.int16) for at in range(3))
     levels = min(levels, _MOST_LUMA_LEVELS)
     luma = ((red + 2 * green + blue) >> 2).astype(np.uint16) * levels >> 8
     redness = _chroma_steps().take(red - green + 255)

@@ -41,6 +41,36 @@ _TEXTURE = (
     Model("gradient", 128, ("N2",)),
     Model("pixels", 64, ("W", "N"), levels=32),
 )
+_ANY_TURN = (
+    Model("patches", 32, grid=2, rings=True, ignores="turns", strength=True),
+    Model("patches", 64, grid=2, rings=True, ignores="turns", strength=True),
+    Model("dots", 32, grid=2, rings=True, ignores="turns", strength=True),
+    Model("strokes", 64, ignores="turns", strength=True),
+    Model("edges", 64, grid=2, rings=True, ignores="turns", strength=True),
+    Model("edges", 128, grid=2, rings=True, ignores="turns", strength=True),
+    Model("colour", 64, levels=8),
+    Model("colour", 64, grid=3, rings=True, levels=3),
+)
+_EITHER_WAY = (
+    Model("patches", 32, grid=3, ignores="mirrors"),
+    Model("patches", 32, grid=2, ignores="mirrors", strength=True),
+    Model("patches", 64, grid=2, rings=True, ignores="mirrors"),
+    Model("dots", 32, grid=4, offset=True, ignores="mirrors"),
+    Model("strokes", 32, grid=4, ignores="mirrors"),
+    Model("edges", 32, grid=4, ignores="mirrors"),
+    Model("edges", 64, grid=3, ignores="mirrors"),
+    Model("edges", 128, grid=2, rings=True, ignores="mirrors"),
+    Model("colour", 32, grid=3, levels=4, ignores="mirrors"),
+)
+_AS_SEEN = (
+    Model("strokes", 32, grid=4),
+    Model("edges", 32, grid=4),
+    Model("edges", 64, grid=3),
+    Model("gradient", 32, grid=6),
+    Model("direction", 64, grid=5, offset=True),
+    Model("pixels", 32, grid=6),
+    Model("order", 64, grid=2),
+)
 PRESETS = {
     "general": (*_SHAPE, *_TEXTURE),
     "texture": (
@@ -51,6 +81,7 @@ PRESETS = {
         Model("pixels", 32, levels=32),
     ),
     "shape": (*_SHAPE, Model("gradient", 32, grid=4, offset=True)),
+    "words": (*_ANY_TURN, *_EITHER_WAY, *_AS_SEEN),
 }
 COLOUR = (
     Model("dots", 32, ("W",), ignores="turns", strength=True, needs_colour=True),

@@ -10,8 +10,8 @@ _NOTHING = -(2**31)
 
 
 @borrowing_kernel
-def best_words(responses: Array, leaders: Array, best: Array, match: Array) -> None:
-    """For each row of responses, the best filters, each in its best turn.
+def best_words(responses: Array, leaders: Array, first: int, best: Array, match: Array) -> None:
+    """For each place from `first` on, the filters that respond most, each in its best turn.
 
     A response and its word are packed into one number, so that a plain maximum finds both.
     """
@@ -24,14 +24,14 @@ def best_words(responses: Array, leaders: Array, best: Array, match: Array) -> N
             for at in range(filters):
                 packed = np.int32(np.int32(turned[at]) << _WORD_BITS | at * 8 + turn)
                 leaders[at] = max(leaders[at], packed)
-        for rank in range(best.shape[1]):
+        for rank in range(len(best)):
             top = np.int32(_NOTHING)
             for at in range(filters):
                 top = max(top, leaders[at])
             word = top & ((1 << _WORD_BITS) - 1)
-            best[row, rank], leaders[word // 8] = word, _NOTHING
+            best[rank, first + row], leaders[word // 8] = word, _NOTHING
             if rank == 0:
-                match[row] = top >> _WORD_BITS
+                match[first + row] = top >> _WORD_BITS
 
 
 @borrowing_kernel

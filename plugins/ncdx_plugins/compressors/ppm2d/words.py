@@ -74,7 +74,7 @@ class Words(NamedTuple):
     """The words of a stack of images."""
 
     best: Array
-    """By image, row, column and rank: a filter's number times 8, plus its turn."""
+    """By image, rank, row and column: a filter's number times 8, plus its turn."""
     match: Array
     """By image, row and column: the best word's response, which grows with the contrast."""
     filters: int
@@ -85,9 +85,9 @@ class Words(NamedTuple):
         if not turned:
             symbols, kinds = symbols // TURNS, self.filters
         if strength:
-            grades = np.digitize(self.match, _STRENGTHS).astype(np.uint16)
-            symbols, kinds = symbols + kinds * grades[..., None], kinds * (len(_STRENGTHS) + 1)
-        return (symbols + 1) * (self.match >= _FLAT)[..., None], kinds + 1
+            grades = np.array([self.match >= each for each in _STRENGTHS]).sum(0, np.uint16)
+            symbols, kinds = symbols + kinds * grades[:, None], kinds * (len(_STRENGTHS) + 1)
+        return (symbols + 1) * (self.match >= _FLAT)[:, None], kinds + 1
 
 
 def all_turns(filters: Array) -> Array:
@@ -105,26 +105,28 @@ def find_words(name: str, stack: Array) -> Words:
     """`stack` is by image, row, column and channel."""
     from .word_kernels import best_words
 
-    book, matrix = CODEBOOKS[name], _matrix(name)
-    if book.channels == 3 and stack.shape[3] == 1:
-        stack = stack.repeat(3, axis=3)
+    book = CODEBOOKS[name]
     patches = book.patches(stack, book.width)
-    shape = patches.shape[:3]
-    best, match = np.empty((*shape, WORDS_A_PATCH), np.uint16), np.empty(shape, np.int32)
+    matrix, (count, height, width) = _matrix(name, patches.shape[-1]), patches.shape[:3]
+    best = np.empty((count, WORDS_A_PATCH, height * width), np.uint16)
+    match = np.empty((count, height * width), np.int32)
     step = _RESPONSES_AT_ONCE // matrix.shape[1]
     responses, leaders = np.empty((step, matrix.shape[1]), np.float32), np.empty(book.filters, "i4")
-    for image, its_best, its_match in zip(patches, best, match, strict=True):
-        rows = image.astype(np.float32, order="C").reshape(-1, len(matrix))
-        for at in range(0, len(rows), step):
-            some = rows[at : at + step]
+    for number, image in enumerate(patches):
+        rows = np.ascontiguousarray(image, np.float32).reshape(-1, len(matrix))
+        for first in range(0, len(rows), step):
+            some = rows[first : first + step]
             found = np.matmul(some, matrix, out=responses[: len(some)])
-            best_words(found, leaders, its_best.reshape(len(rows), -1)[at:], its_match.ravel()[at:])
-    return Words(best, match, book.filters)
+            best_words(found, leaders, first, best[number], match[number])
+    shaped = best.reshape(count, -1, height, width), match.reshape(count, height, width)
+    return Words(*shaped, book.filters)
 
 
 @cache
-def _matrix(name: str) -> Array:
+def _matrix(name: str, channels: int) -> Array:
     """A column for each word: all the filters in their first turn, then in their second..."""
     with np.load(FILE) as archive:
         words = all_turns(archive[name])
+    if channels == 1:  # a grey image is one whose channels are equal
+        words = words.sum(axis=-1)
     return np.ascontiguousarray(words.reshape(TURNS * words.shape[1], -1).T, np.float32)
