@@ -117,5 +117,8 @@ class PreparedItems:
         if "edges" not in self.fitted:
             known = [strings[at] for at in self.fit_rows]
             by_content = [known[at] for at in np.argsort(digests(known))]
-            self.fitted["edges"] = tree_strings.bin_edges(by_content, pipeline.tree.bins)
+            bins = pipeline.tree.bins
+            bins = tree_strings.suitable_bins(known) if bins == "auto" else bins
+            self.fitted["bins"] = np.array(bins)
+            self.fitted["edges"] = tree_strings.bin_edges(by_content, bins)
         return [tree_strings.quantise(string, self.fitted["edges"]) for string in strings]

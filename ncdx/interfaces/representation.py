@@ -71,7 +71,7 @@ class FeatureTree(Component, ABC):
     areas: Literal["ratio", "absolute"] = param(
         "ratio", "a node's area over its parent's, or as is"
     )
-    bins: int = param(1000, "maximum-entropy bins for the areas", 1, 65535)
+    bins: int | Literal["auto"] = param("auto", "maximum-entropy bins for the areas", 1, 65535)
     substring: bool = param(False, "keep only the subtree that best covers the item's mask")
 
     @abstractmethod

@@ -17,7 +17,7 @@ _SEARCH_RANGE, _SEARCH_STEPS = 12.0, 30
 
 def checked_scores(classifier: Classifier, fold: FoldView, state: State) -> Array | None:
     """A row for each test item and a column for each training class; None if it gives none."""
-    scores = classifier.scores(fold, state)
+    scores = classifier.scores(fold, state) if gives_scores(classifier) else None
     if scores is None:
         return None
     scores = np.asarray(scores, float)
@@ -27,7 +27,11 @@ def checked_scores(classifier: Classifier, fold: FoldView, state: State) -> Arra
 
 
 def gives_scores(classifier: Classifier) -> bool:
-    return type(classifier).scores is not Classifier.scores
+    """Not if a subclass has a `predict` of its own, which its parent's scores know nothing of."""
+    for each in type(classifier).__mro__:
+        if "scores" in vars(each) or "predict" in vars(each):
+            return "scores" in vars(each) and each is not Classifier
+    return False
 
 
 def probabilities(scores: Array, sharpness: float) -> Array:
@@ -37,18 +41,20 @@ def probabilities(scores: Array, sharpness: float) -> Array:
     return shares
 
 
-def sampled(fold: FoldView) -> Array:
+def sampled(fold: FoldView, sample: int = SAMPLE) -> Array:
     """Positions in `train`. That is in an order that depends on content alone."""
     shuffled = np.random.default_rng(fold.seed).permutation(len(fold.train))
-    return np.sort(shuffled[:SAMPLE])
+    return np.sort(shuffled[:sample])
 
 
-def fit_sharpness(classifier: Classifier, fold: FoldView, state: State) -> float:
+def fit_sharpness(
+    classifier: Classifier, fold: FoldView, state: State, sample: int = SAMPLE
+) -> float:
     """The factor on the scores, or inverse temperature, with the least held-out log loss."""
     classes, labels = np.unique(fold.labels, return_inverse=True)
     if len(classes) < 2:
         return 1.0
-    positions, scores = _held_out_scores(classifier, fold, state)
+    positions, scores = _held_out_scores(classifier, fold, state, sample)
     # An item that is alone in its class says nothing about how sure a right answer can be.
     class_groups = np.bincount(np.unique(np.column_stack([labels, fold.groups]), axis=0)[:, 0])
     telling = class_groups[labels[positions]] > 1
@@ -77,17 +83,19 @@ def _least_loss(gaps: Array, labels: Array) -> float:
     return float(np.exp(low))
 
 
-def _held_out_scores(classifier: Classifier, fold: FoldView, state: State) -> tuple[Array, Array]:
+def _held_out_scores(
+    classifier: Classifier, fold: FoldView, state: State, sample: int
+) -> tuple[Array, Array]:
     """Positions in `train`, and their scores from a classifier that saw none of their group."""
     classes = np.unique(fold.labels)
     if "held_out_scores" in state:
         return np.arange(len(fold.train)), state["held_out_scores"]
-    chosen = sampled(fold)
+    chosen = sampled(fold, sample)
     if classifier.needs == "neighbours":  # a training item is never given its own group
         return chosen, np.asarray(classifier.scores(replace(fold, test=fold.train[chosen]), state))
     positions, rows = [np.empty(0, int)], [np.empty((0, len(classes)))]
     for known, held in fold.inner_splits(_INNER_SPLITS):
-        held = held[: SAMPLE - sum(map(len, positions))]
+        held = held[: sample - sum(map(len, positions))]
         if not len(held):
             break
         inner = replace(

@@ -1,5 +1,6 @@
 """Any tree as a string of its areas (Lan and Harvey, sections 3 and 5)."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -45,6 +46,12 @@ def area_string(tree: Tree, settings: FeatureTree, mask: Array | None = None) ->
     steps = steps[steps != tree.root]
     values = tree.area / tree.area[tree.parent] if settings.areas == "ratio" else tree.area
     return np.where(steps == UP, 0, values[steps]).astype(np.float32)
+
+
+def suitable_bins(strings: Sequence[Array]) -> int:
+    """About the cube root of a typical length, so that each pair of symbols occurs many times."""
+    typical = max(1.0, float(np.median([len(string) for string in strings])))
+    return max(8, 1 << round(math.log2(typical) / 3))
 
 
 def bin_edges(strings: Sequence[Array], bins: int) -> Array:

@@ -8,6 +8,7 @@ from typing import Literal, Self
 import numpy as np
 
 from ncdx.interfaces import Array, Signal, alphabet, param
+from ncdx.ranges import content_sample
 
 from .counting.base import CountingCompressor, Samples
 
@@ -54,10 +55,7 @@ def suitable_order(signals: Sequence[Signal]) -> int:
         return 2
     if signals[0].itemsize > 1:
         return 1
-    counts = np.zeros(256, np.int64)
-    for signal in signals:
-        counts += np.bincount(signal.ravel()[:: 1 + signal.size // 4096 | 1], minlength=256)
-    common = 1 + np.searchsorted(np.cumsum(np.sort(counts)[::-1]), 0.99 * counts.sum())
+    common = _symbols_in_common_use(signals)
     if common > 96:  # photos
         return 2
     if common > 5:  # text
@@ -65,3 +63,14 @@ def suitable_order(signals: Sequence[Signal]) -> int:
     # DNA: long enough that two unrelated sequences seldom share a context by chance.
     typical = float(np.median([signal.size for signal in signals]))
     return 4 + round(math.log(max(typical, 1), 4))
+
+
+def _symbols_in_common_use(signals: Sequence[Signal]) -> int:
+    """How many make up 99% of the items, leaving out for each the few items that use it most."""
+    sample = [each.ravel()[:: 1 + each.size // 4096 | 1] for each in content_sample(signals)]
+    shares = np.array([np.bincount(each, minlength=256) / len(each) for each in sample]).reshape(
+        -1, 256
+    )
+    outliers = math.ceil(len(shares) / 10) if len(shares) > 2 else 0
+    usage = np.sort(shares, axis=0)[: len(shares) - outliers].sum(axis=0)
+    return 1 + int(np.searchsorted(np.cumsum(np.sort(usage)[::-1]), 0.99 * usage.sum()))
