@@ -18,6 +18,7 @@ from .arguments import Parser, output_path, positive
 from .context import CommandContext
 
 log = logging.getLogger(__name__)
+_NEWICK = (".nwk", ".newick", ".nw", ".tre", ".tree", ".txt")
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -43,8 +44,13 @@ def main(arguments: Sequence[str]) -> None:
     parsed = parser.parse_with_keys(arguments, least=1)
     if parsed.clusters and not parsed.labels:
         parser.error("--clusters needs --labels")
-    out = output_path(parsed.out, parsed.paths) if parsed.out else None
-    labels = output_path(parsed.labels, parsed.paths) if parsed.labels else None
+    out = output_path(parsed.out, parsed.paths, _NEWICK) if parsed.out else None
+    labels = output_path(parsed.labels, parsed.paths, [".csv"]) if parsed.labels else None
+    pictures = [
+        output_path(str(out.with_suffix(ending)), parsed.paths)
+        for ending in (".dendrogram.png", ".heatmap.png")
+        if out and out.suffix.lower() in _NEWICK  # and is no device
+    ]
     context = CommandContext(parsed.overrides, config_dir=parsed.config_dir)
     data = context.load(parsed.paths)
     if len(data) < 2:
@@ -58,13 +64,13 @@ def main(arguments: Sequence[str]) -> None:
         flat = flat_clusters(tree, matrix, parsed.method, count).tolist()
         write_text(labels, csv_text([("item", "cluster"), *zip(data.names, flat, strict=True)]))
         log.info("Wrote %s, with %d clusters", labels, max(flat))
-    if not out:
+    if out:
+        write_text(out, tree.newick(data.names))
+    else:
         print(tree.newick(data.names), end="")
-        return
-    from ncdx.reporting.drawing import draw
+    if pictures:
+        from ncdx.reporting.drawing import draw
 
-    write_text(out, tree.newick(data.names))
-    dendrogram, heat_map = out.with_suffix(".dendrogram.png"), out.with_suffix(".heatmap.png")
-    draw(branching(tree, data.names), dendrogram, Colours())
-    draw_heat_map(heat_map, tree, matrix, data.names)
-    log.info("Wrote %s, %s and %s", out, dendrogram, heat_map)
+        draw(branching(tree, data.names), pictures[0], Colours())
+        draw_heat_map(pictures[1], tree, matrix, data.names)
+        log.info("Wrote %s, %s and %s", out, *pictures)

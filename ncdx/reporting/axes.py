@@ -48,6 +48,7 @@ class Frame:
     def __init__(self, chart: Chart) -> None:
         self.x = Axis.over(series.x for series in chart.series)
         self.y = Axis.over(ys for series in chart.series for ys in (series.y, *(series.band or ())))
+        self.is_sparse = all(len(series.x) <= 8 for series in chart.series)
 
     def line(self, series: Series) -> str:
         return "M" + "L".join(self._points(series.x, series.y))

@@ -61,7 +61,7 @@ def as_png(shown: Drawing) -> bytes:
 
 
 def _chart(chart: Chart, path: Path, colours: Colours) -> None:
-    names = [short(series.name, 60) for series in chart.series]
+    names = [short(series.label, 60) for series in chart.series]
     legend_width = 0.6 + 0.07 * max(map(len, names), default=0)
     with figure(path, 4.5 + legend_width, max(3.2, 0.5 + 0.21 * len(names))) as drawing:
         axes, lines = drawing.subplots(), []

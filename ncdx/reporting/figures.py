@@ -34,6 +34,12 @@ class Series:
     y: Numbers
     band: tuple[Numbers, Numbers] | None = None
     """The low and the high edge of a band around `y`."""
+    twins: int = 0
+    """How many other jobs have the very same line."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}, and {self.twins} more" if self.twins else self.name
 
 
 @dataclass(frozen=True)

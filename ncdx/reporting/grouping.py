@@ -95,15 +95,20 @@ def _occurrences(keys: Iterable[Hashable]) -> list[int]:
 
 def _method_names(results: Sequence[Result], alone: bool) -> dict[int, str]:
     """By the id of each result. A job that was run twice with two outcomes is two methods."""
+    places = [(each.data_digest, frozen(protocol(each))) for each in results]
+    methods = [method(each) for each in results]
+    fittings = {(at, each.get("fit_on")) for at, each in zip(places, methods, strict=True)}
+    if len(fittings) == len(set(places)):  # `fit_on` only follows from the protocol
+        methods = [{key: each[key] for key in each if key != "fit_on"} for each in methods]
     runs = _occurrences(
-        (each.data_digest, each.settings.get("seed"), frozen(protocol(each) | method(each)))
-        for each in results
+        (at, result.settings.get("seed"), frozen(own))
+        for at, result, own in zip(places, results, methods, strict=True)
     )
-    keys = [(frozen(method(each)), run) for each, run in zip(results, runs, strict=True)]
-    firsts = dict(zip(keys, results, strict=True))
+    keys = list(zip(map(frozen, methods), runs, strict=True))
+    firsts = dict(zip(keys, methods, strict=True))
     if alone and len(firsts) == len(results):
         names = unique_names([each.name for each in results])
     else:
-        names = job_names([method(each) for each in firsts.values()])
+        names = job_names(list(firsts.values()))
     by_key = dict(zip(firsts, names, strict=True))
     return {id(each): by_key[key] for each, key in zip(results, keys, strict=True)}

@@ -1,5 +1,6 @@
 """Bring the results of several runs together, and say what a reader should know of them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -7,18 +8,24 @@ from ncdx.data.names import some, unique_names
 
 from .grouping import datasets, frozen, grouped, method, protocol
 from .names import job_names
-from .results import COSTS, Result
+from .results import COSTS, Origin, Result
+
+
+def with_distinct_origins(results: Sequence[Result]) -> list[Result]:
+    """Two runs may have started in one second, and so have folders of one name."""
+    origins = list(dict.fromkeys(result.origin for result in results))
+    if len(origins) < 2:
+        return list(results)
+    names = dict(zip(origins, unique_names([origin.name for origin in origins]), strict=True))
+    return [replace(each, origin=replace(each.origin, name=names[each.origin])) for each in results]
 
 
 def merged(results: Sequence[Result]) -> tuple[list[Result], list[str]]:
     """Each job once, under a name that tells it from the others; and notices about that."""
-    origins = list(dict.fromkeys(result.origin for result in results))
-    if len(origins) < 2:
+    if len({result.origin for result in results}) < 2:
         return list(results), []
-    names = unique_names([origin.name for origin in origins])
-    renamed = {old: replace(old, name=name) for old, name in zip(origins, names, strict=True)}
     runs = list(grouped(results, _identity).values())
-    kept = [replace(same[0], origin=renamed[same[0].origin]) for same in runs]
+    kept = [replace(same[0]) for same in runs]
     _rename([result for result in kept if result.settings])
     repeated = [result.name for result, same in zip(kept, runs, strict=True) if len(same) > 1]
     twice = some(repeated)
@@ -26,13 +33,10 @@ def merged(results: Sequence[Result]) -> tuple[list[Result], list[str]]:
     return kept, notices + _version_notices(results)
 
 
-def incomplete(results: Sequence[Result]) -> list[str]:
-    return [
-        f"the sweep {origin.name} is incomplete: it stopped with {stopped} of its {len(jobs)} jobs "
-        "not done"
-        for origin, jobs in grouped(results, lambda result: result.origin).items()
-        if (stopped := sum(job.status == "stopped" for job in jobs))
-    ]
+def tallies(results: Sequence[Result]) -> dict[Origin, Counter[str]]:
+    """How many of each run's jobs have each status."""
+    by_origin = grouped(results, lambda result: result.origin)
+    return {origin: Counter(job.status for job in jobs) for origin, jobs in by_origin.items()}
 
 
 def remarks(results: Sequence[Result]) -> list[str]:

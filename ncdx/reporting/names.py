@@ -61,13 +61,21 @@ def dataset_names(settings: Sequence[Settings]) -> list[str]:
     return unique_names(names)
 
 
-def protocol_names(protocols: Sequence[Settings], in_full: bool = False) -> list[str]:
-    """Such as `shots=5` or `loo`: what tells each from the others, or all that it sets."""
-    names = []
-    for own, varying in zip(protocols, varying_keys(protocols), strict=True):
-        keys = [key for key in own if own[key] is not None] if in_full else varying
-        names.append(" ".join(_short(key, own) for key in keys))
-    return names
+def protocol_names(protocols: Sequence[Settings]) -> list[str]:
+    """Such as `shots=5` or `cv=loo`: what tells each from the others."""
+    return [
+        " ".join(_short(key, own) for key in varying)
+        for own, varying in zip(protocols, varying_keys(protocols), strict=True)
+    ]
+
+
+def as_typed(settings: Sequence[Settings]) -> str:
+    """Such as `cv=shots cv.shots=1,5`: every value that each key has."""
+    values: dict[str, dict[str, None]] = {}
+    for own in settings:
+        for key in (key for key in own if own[key] is not None):
+            values.setdefault(key, {})[spelt(own[key])] = None
+    return " ".join(f"{key}={','.join(spellings)}" for key, spellings in values.items())
 
 
 def _path_names(sets: Sequence[Sequence[str]]) -> list[str]:

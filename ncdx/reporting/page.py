@@ -2,7 +2,6 @@
 
 import base64
 import time
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,10 +11,12 @@ from ncdx.tables import Table
 
 from .axes import Axis, Frame, interval_axis
 from .figures import Chart, Colours, Drawing, Figure, Grid, Intervals, Picture, RankDiagram
-from .grouping import datasets, frozen, grouped, protocol
-from .names import protocol_names
+from .grouping import datasets, grouped, protocol
+from .names import as_typed
 from .results import Result
 from .summary import Summary
+
+_STATUSES = ("ok", "done"), ("skipped", "skipped"), ("failed", "failed"), ("stopped", "stopped")
 
 
 def page(summary: Summary, quick: bool = False) -> str:
@@ -45,9 +46,10 @@ def page(summary: Summary, quick: bool = False) -> str:
     return environment.get_template("page.html").render(
         title=_title(summary),
         summary=summary,
-        facts=_facts(summary.results),
+        facts=_facts(summary),
         jobs=[_job(summary, result, quick) for result in summary.results],
         not_done=_not_done(summary.results),
+        opened=_first_to_show(summary),
         pictures=pictures,
     )
 
@@ -71,28 +73,40 @@ def _title(summary: Summary) -> str:
     return f"{studies} on {some(list(datasets(summary.results).values()), 4)}"
 
 
-def _facts(results: Sequence[Result]) -> dict[str, list[str]]:
+def _facts(summary: Summary) -> dict[str, list[str]]:
+    results = summary.results
     finished = [result for result in results if result.status == "ok"]
     names, data = datasets(results), []
     for digest, (first, *_) in grouped(finished, lambda each: each.data_digest).items():
         classes = f" in {first.data.classes:,} classes" if first.data.classes else ""
         data.append(f"{names[digest]}: {first.data.items:,} items{classes}")
-    protocols = list({frozen(protocol(each)): protocol(each) for each in finished}.values())
+    schemes = grouped(map(protocol, finished), lambda each: each.get("cv"))
     seeds = sorted({each.settings["seed"] for each in finished if "seed" in each.settings})
-    runs = []
-    for origin, jobs in grouped(results, lambda each: each.origin).items():
-        started = time.localtime(origin.started or min(job.started for job in jobs))
-        counts = Counter("done" if job.status == "ok" else job.status for job in jobs)
-        tally = ", ".join(f"{count} {status}" for status, count in counts.items())
-        runs.append(f"{origin.name}, on {time.strftime('%d %B %Y at %H:%M', started)}: {tally}")
+    starts = sorted(each.started for each in finished)
+    dates = dict.fromkeys(
+        time.strftime("%d %B %Y", time.localtime(at)).lstrip("0") for at in starts
+    )
+    runs = [
+        f"{origin.name}: "
+        + ", ".join(f"{tally[key]} {word}" for key, word in _STATUSES if tally[key])
+        for origin, tally in summary.runs.items()
+    ]
     facts = {
         "Data": data,
-        "Splits": list(filter(None, protocol_names(protocols, in_full=True))),
+        "Splits": list(filter(None, map(as_typed, schemes.values()))),
         "Seeds": [some(seeds, 10)] if len(seeds) > 1 else [],
+        "Date": [some(list(dates))] if dates else [],
         "Sweeps" if len(runs) > 1 else "Sweep": runs,
-        "Command": list(dict.fromkeys(filter(None, (each.origin.command for each in results)))),
+        "Command": list(dict.fromkeys(filter(None, (origin.command for origin in summary.runs)))),
     }
     return {heading: lines for heading, lines in facts.items() if lines}
+
+
+def _first_to_show(summary: Summary) -> str | None:
+    """The name of the job whose figures are unfolded: the winner, or else the first."""
+    finished = [result.name for result in summary.results if result.status == "ok"]
+    ranked = [row.get("job") for table in summary.tables[:1] for row in table.tidy()[:1]]
+    return next((name for name in [*ranked, *finished] if name in finished), None)
 
 
 def _not_done(results: Sequence[Result]) -> Table:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from .across import across_datasets, by_dataset_table
 from .effects import effects
 from .figures import Chart, Figure, Series
+from .grouping import grouped
 from .ranking import (
     SIGNIFICANT,
     Standing,
@@ -60,10 +61,14 @@ def curve_chart(
     standing: Standing, name: str, curve: str, title: str, labels: tuple[str, str], note: str = ""
 ) -> list[Figure]:
     """Each method's stored curve, if any has it. Of several seeds, the first stands for all."""
-    series = [
-        Series(method, jobs[0].curves[curve]["x"], jobs[0].curves[curve]["y"])
+    curves = {
+        method: jobs[0].curves[curve]
         for method, jobs in standing.contest.methods.items()
         if curve in jobs[0].curves
+    }
+    series = [
+        Series(first, curves[first]["x"], curves[first]["y"], twins=len(twins))
+        for first, *twins in grouped(curves, lambda method: repr(curves[method])).values()
     ]
     group = standing.contest.title
     chart = Chart(standing.file_name(name), title, *labels, series, note=note, group=group)

@@ -128,6 +128,8 @@ def ranking_table(
                 | others
                 | {"seconds": seconds, "from_cache": cached, "sweep": sweeps}
             )
+    for heading in (headline.title, *extras.values()):
+        _shorten_counts(shown, heading)
     return Table.of(name, title, shown, records)
 
 
@@ -198,8 +200,15 @@ def _jobs(standing: Standing) -> list[Result]:
 
 
 def _decimals(value: float | None) -> str:
-    """A count has none."""
-    return "" if value is None else f"{value:.{0 if value > 1 and not value % 1 else 4}f}"
+    return "" if value is None else f"{value:.4f}"
+
+
+def _shorten_counts(rows: list[dict[str, str]], heading: str) -> None:
+    """A column of whole numbers, unless they could be shares, needs no decimals."""
+    values = [float(row[heading]) for row in rows if row[heading]]
+    if max(values, default=0) > 1 and all(value.is_integer() for value in values):
+        for row in rows:
+            row[heading] = row[heading].partition(".")[0]
 
 
 def _time(seconds: float | None, cached: float | None) -> str:

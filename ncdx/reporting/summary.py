@@ -1,5 +1,6 @@
 """What is said of a set of results. Each study fills a section of its own."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
@@ -8,7 +9,7 @@ from ncdx.data.names import unique_names
 from ncdx.tables import Table
 
 from .figures import Figure
-from .results import Result
+from .results import Origin, Result
 
 
 @dataclass
@@ -40,10 +41,10 @@ class Summary:
     results: list[Result]
     sections: dict[str, Section]
     """By study."""
-    warnings: list[str]
-    """What a reader must know before any figure."""
+    runs: dict[Origin, Counter[str]]
+    """How many of each run's jobs have each status, with those that are shown only once."""
     remarks: list[str]
-    """The other notices that belong to no section."""
+    """The notices that belong to no section."""
     brief: Callable[[Result], dict[str, Any]]
     """A finished job's main values, for --json."""
     job_figures: Callable[[Result], Sequence[Figure | Table]]
@@ -52,6 +53,16 @@ class Summary:
         self._whole = Section(notices=self.warnings + self.remarks)
         for section in self.sections.values():
             self._whole.extend(section)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a reader must know before any figure."""
+        return [
+            f"the sweep {origin.name} is incomplete: it stopped with {tally['stopped']} of its "
+            f"{tally.total()} jobs not done"
+            for origin, tally in self.runs.items()
+            if tally["stopped"]
+        ]
 
     @property
     def headlines(self) -> list[str]:

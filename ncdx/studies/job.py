@@ -1,6 +1,5 @@
 """One experiment: its settings, the study that runs it, and what comes out."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,7 +13,6 @@ from ncdx.distance.pipeline import Pipeline
 from ncdx.distance.prepared import PreparedItems
 from ncdx.distance.space import MetricSpace
 from ncdx.engines.runtime import Runtime
-from ncdx.errors import NcdxError
 from ncdx.interfaces import Array, Classifier, Component, Compressor, DataSource
 from ncdx.reporting.figures import Figure
 from ncdx.reporting.ranked import ranked_section
@@ -97,16 +95,6 @@ class Study(Component, ABC):
     @abstractmethod
     def run(self, job: Job, indexed: IndexedDataset, runtime: Runtime) -> Outcome: ...
 
-    def check(self, outcome: Outcome) -> None:
-        """Refuse what could be stored, but then not summarised."""
-        headline = self.ranked_by(outcome.metrics)
-        if headline and not math.isfinite(outcome.metrics.get(headline.metric, math.nan)):
-            raise NcdxError(f"study={self.name} gave no number for {headline.metric}")
-        if headline and headline.per_item not in (None, *outcome.columns):
-            raise NcdxError(f"study={self.name} gave no column {headline.per_item}")
-        if len({len(column) for column in outcome.columns.values()}) > 1:
-            raise NcdxError(f"study={self.name} gave columns of different lengths")
-
     def figure_files(self, job: Job, indexed: IndexedDataset, outcome: Outcome) -> Files:
         """What figures will need of the data, such as thumbnails. Asked only if they are wanted."""
         return {}
@@ -138,9 +126,11 @@ class Study(Component, ABC):
 
 
 def settled_by(space: MetricSpace) -> Settings:
-    """The compressor's settings as they were used, in place of `auto`."""
+    """The compressor's settings and a tree's bins as they were used, in place of `auto`."""
     used = space.compressor.params() if space.pipeline.compressor else {}
-    return {f"compressor.{key}": value for key, value in used.items()}
+    settled = {f"compressor.{key}": value for key, value in used.items()}
+    bins = space.prepared.fitted.get("bins")
+    return settled if bins is None else settled | {"tree.bins": int(bins)}
 
 
 def matrix_file(

@@ -9,7 +9,7 @@ from ncdx.errors import NcdxError, describe
 from ncdx.registry import registry
 from ncdx.reporting.figures import Figure
 from ncdx.reporting.grouping import grouped
-from ncdx.reporting.merging import incomplete, merged, remarks
+from ncdx.reporting.merging import merged, remarks, tallies, with_distinct_origins
 from ncdx.reporting.results import FILE, Result
 from ncdx.reporting.summary import Section, Summary
 from ncdx.tables import Table
@@ -22,7 +22,8 @@ _MISREAD = (LookupError, TypeError, ValueError, AttributeError, EOFError, BadZip
 
 
 def summarise(results: Sequence[Result]) -> Summary:
-    results, notices = merged(results)
+    given = with_distinct_origins(results)
+    results, notices = merged(given)
     by_study = grouped((each for each in results if each.status == "ok"), lambda each: each.study)
     sections = {name: _section(name, jobs) for name, jobs in by_study.items()}
     by_id = {id(result): result for result in results}
@@ -30,7 +31,7 @@ def summarise(results: Sequence[Result]) -> Summary:
     return Summary(
         results,
         sections,
-        incomplete(results),
+        tallies(given),
         notices + remarks(results),
         _brief,
         lambda result: figures(id(result)),

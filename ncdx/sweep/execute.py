@@ -1,22 +1,18 @@
 """Run one planned job, and write its folder."""
 
-import math
 import platform
 import time
 import traceback
-from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-
-import numpy as np
 
 from ncdx.data.writing import write_text
 from ncdx.errors import Incompatible, NcdxError, describe
 from ncdx.interfaces import Component
 from ncdx.reporting.results import DataFacts, Origin, Result
-from ncdx.studies.job import Files, Job, Outcome, Study
-from ncdx.tables import csv_text
+from ncdx.studies.job import Job
+from ncdx.studies.recording import recorded
 
 from .keys import job_settings
 from .plan import Planned
@@ -66,38 +62,8 @@ def _run(planned: Planned, blank: Result) -> Result:
         "computed_pairs": runtime.computed_pairs,
         "from_cache": bool(runtime.cache and runtime.cache.reused),
     }
-    job.study.check(outcome)
-    metrics = outcome.metrics | costs
-    result = replace(
-        blank,
-        status="ok",
-        settled=outcome.settled,
-        metrics={key: float(value) for key, value in metrics.items() if math.isfinite(value)},
-        columns={key: list(values) for key, values in outcome.columns.items()},
-        curves=outcome.curves,
-        details=outcome.details,
-        split_digest=outcome.split_digest,
-        notices=planned.indexed.notices() + outcome.notices,
-    )
-    files = _rows_file(job.study, outcome) | outcome.files
-    if planned.settings.output.figures:
-        files |= job.study.figure_files(job, planned.indexed, outcome)
-    for name, content in files.items():
-        if isinstance(content, str):
-            write_text(result.folder / name, content)
-        else:
-            np.savez(result.folder / name, **content)  # type: ignore[arg-type]
-    result.save()
-    return result
-
-
-def _rows_file(study: Study, outcome: Outcome) -> Files:
-    columns = {
-        key: values for key, values in outcome.columns.items() if key not in study.internal_columns
-    }
-    rows = list(zip(*columns.values(), strict=True))
-    listed = rows if outcome.listing is None else [rows[at] for at in outcome.listing]
-    return {study.rows_file: csv_text([list(columns), *listed])} if columns else {}
+    outcome.metrics = outcome.metrics | costs
+    return recorded(blank, job, planned.indexed, outcome, bool(planned.settings.output.figures))
 
 
 def _versions(job: Job) -> dict[str, str]:

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 from ncdx.hookspecs import KINDS
-from tests.helpers import QUIET, ROOT, run_process
+from tests.helpers import QUIET, ROOT, run_process, stripes
 
 
 def install(target, *packages):
@@ -24,7 +25,8 @@ def install(target, *packages):
     subprocess.run(
         [sys.executable, "-m", "uv", "pip", "install", "-q", *options, *packages], check=True
     )
-    return {"PYTHONPATH": str(target)}
+    paths = [str(target), os.environ.get("PYTHONPATH")]
+    return {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
 
 
 def sweep(site, *keys):
@@ -33,6 +35,37 @@ def sweep(site, *keys):
     return json.loads(done.stdout)["jobs"]
 
 
+@pytest.mark.slow
+def test_the_example_package_adds_a_study_a_metric_and_a_reader(tmp_path):
+    from mlflow import MlflowClient
+
+    site = install(tmp_path / "site", ROOT / "plugins/example")
+    for name in ("margin", "levels", "farbfeld"):
+        assert "passes" in run_process("plugins", "check", name, **site).stdout
+    for number, (image, label) in enumerate(zip(*stripes(4), strict=True)):
+        rgba = np.dstack([image] * 4).astype(">u2") * np.array(257, ">u2")
+        Path("data", label).mkdir(parents=True, exist_ok=True)
+        size = np.array(image.shape[::-1], ">u4").tobytes()
+        Path("data", label, f"{number}.ff").write_bytes(
+            b"farbfeld" + size + rgba.astype(">u2").tobytes()
+        )
+    done = run_process(
+        "run", "study=margin", "dataset.path=data", "metric=ncd,levels", "--json", **site
+    )
+    assert done.returncode == 0, done.stderr
+    document = json.loads(done.stdout)
+    (ncd, levels), (test,) = document["jobs"], document["comparisons"]
+    assert (ncd["params"]["compressor"], ncd["metrics"]["negative_share"]) == ("ppm2d", 0)
+    assert test["difference"] == pytest.approx(ncd["mean_margin"] - levels["mean_margin"])
+    logged = MlflowClient(f"sqlite:///{tmp_path}/mlflow.db").get_run(levels["mlflow_run_id"])
+    assert logged.data.metrics["mean_margin"] == levels["mean_margin"]
+    assert f"{levels['mean_margin']:.4f}" in run_process("compare", "outputs", **site).stdout
+    (page,) = Path("outputs").rglob("report.html")
+    assert all(text in page.read_text() for text in ('id="study-margin"', 'data-name="margins"'))
+    assert "'margin' is not installed" in run_process("compare", "outputs").stderr
+
+
+@pytest.mark.slow
 def test_the_example_package_sweeps_on_processes_and_on_dask(folder, tmp_path):
     site = install(tmp_path / "site", ROOT / "plugins/example")
     assert "compressor=lz78  [ncdx-example 0.1.0]" in run_process("plugins", **site).stdout
@@ -61,6 +94,7 @@ def test_the_example_package_sweeps_on_processes_and_on_dask(folder, tmp_path):
         ]
 
 
+@pytest.mark.slow
 def test_a_scaffold_of_each_kind_installs_passes_its_test_and_sweeps(cli, tmp_path, monkeypatch):
     for kind in KINDS:
         cli("plugins", "new", f"my_{kind}", "--kind", kind, "--dir", "new")
@@ -83,6 +117,8 @@ def test_a_scaffold_of_each_kind_installs_passes_its_test_and_sweeps(cli, tmp_pa
         ]
         > 0
     )
+    (job,) = sweep(site, "dataset=my_dataset", "study=my_study", "metric=my_metric")
+    assert job["mean_gap"] > 0
 
 
 @pytest.mark.parametrize(

@@ -65,6 +65,25 @@ class ByBatch(ncdx.Classifier):
         return fold.labels[: len(fold.test)]
 
 
+@dataclass(frozen=True)
+class InFileOrder(ncdx.Study):
+    name = "in_file_order"
+    headline = ncdx.Headline("furthest", "furthest", per_item="distance")
+
+    def run(self, job, indexed, runtime):
+        furthest = job.space(indexed, runtime).matrix().max(axis=1)
+        return ncdx.Outcome({"furthest": furthest.max()}, {"distance": furthest})
+
+
+@dataclass(frozen=True)
+class Unranked(ncdx.Study):
+    name = "unranked"
+    headline = ncdx.Headline("promised", "promised")
+
+    def run(self, job, indexed, runtime):
+        return ncdx.Outcome({"given": 1})
+
+
 @pytest.mark.parametrize(
     ("broken", "rule"),
     [
@@ -72,6 +91,8 @@ class ByBatch(ncdx.Classifier):
         (WrongBlocks, "block sizes"),
         (Forest, "exactly one node"),
         (ByBatch, "other test items"),
+        (InFileOrder, "can be paired"),
+        (Unranked, "no number for promised"),
     ],
 )
 def test_a_broken_component_is_caught(broken, rule):

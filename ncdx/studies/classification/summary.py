@@ -66,7 +66,9 @@ def section(results: Sequence[Result]) -> Section:
         whole.figures += intensities(same[0].best.results[0], dataset, alone=len(found) == 1)
         whole.notices += _moving_items(dataset, same)
     if len(results) == 1 and results[0].details.get("plain"):
-        whole.notices.append("this is the papers' method; experiment=best usually errs far less")
+        whole.notices.append(
+            "experiment=best, the recommended pipeline, usually errs less than this"
+        )
     return whole
 
 

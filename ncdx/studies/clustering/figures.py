@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ncdx.data.names import natural
 from ncdx.interfaces import Array
 from ncdx.reporting.figures import Branching, Chart, Figure, Series
 
@@ -24,7 +25,7 @@ def branching(tree: Dendrogram, names: Sequence[str]) -> Figure:
         low[above], high[above] = min(low[above], middle), max(high[above], middle)
     places = np.column_stack([tree.depths(), (low + high) / 2])
     leaves = [names[item] for item in tree.leaves]
-    return Branching("dendrogram", "The tree", places, tree.parent, leaves)
+    return Branching("dendrogram", "The tree", places, list(map(int, tree.parent)), leaves)
 
 
 def coordinates(distances: Array) -> Array:
@@ -43,8 +44,8 @@ def coordinates(distances: Array) -> Array:
 def item_map(points: Array, groups: Sequence[str], grouped_by: str) -> Figure:
     points, named = points[:_MOST_POINTS], np.array(groups[:_MOST_POINTS])
     names, sizes = np.unique(named, return_counts=True)
-    largest = names[np.sort(np.argsort(-sizes, kind="stable")[:_MOST_COLOURS])]
-    series = [Series(name, *points[named == name].T) for name in largest.tolist()]
+    largest = sorted(names[np.argsort(-sizes, kind="stable")[:_MOST_COLOURS]].tolist(), key=natural)
+    series = [Series(name, *points[named == name].T) for name in largest]
     if len(names) > len(largest):
         series.append(Series("all others", *points[~np.isin(named, largest)].T))
     return Chart(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -43,7 +43,7 @@ class Clustering(Study):
     name = "clustering"
     headline = _ARI
     rows_file = "clusters.csv"
-    method: Literal["auto"] | Method = param("auto", "auto is nj with a reference tree, else ward")
+    method: Method = param("nj", "neighbour joining, or a linkage")
     clusters: int | None = param(None, "by default, as many as classes, or by the silhouette", 1)
     reference: str | None = param(None, "a Newick file with a leaf for each item")
 
@@ -60,8 +60,7 @@ class Clustering(Study):
 
     def run(self, job: Job, indexed: IndexedDataset, runtime: Runtime) -> Outcome:
         space, order, names = job.space(indexed, runtime), indexed.order, indexed.data.names
-        method = ("nj" if self.reference else "ward") if self.method == "auto" else self.method
-        matrix, labels = space.matrix(), indexed.data.labels
+        matrix, labels, method = space.matrix(), indexed.data.labels, self.method
         tree, distances = cluster(matrix, order, method), symmetric(matrix, order)
         clusters = flat_clusters(tree, matrix, method, self.clusters or class_count(labels))[order]
         metrics = {"clusters": clusters.max(), "silhouette": silhouette(distances, clusters)}
@@ -80,7 +79,7 @@ class Clustering(Study):
             columns | {"cluster": clusters.tolist(), "x": x, "y": y},
             np.argsort(order),
             details={"tree": vars(replace(tree, item=by_row))},
-            settled=settled_by(space) | {"study.method": method},
+            settled=settled_by(space),
             files={"tree.nwk": tree.newick(names)} | matrix_file(indexed, matrix),
         )
 
@@ -94,7 +93,7 @@ class Clustering(Study):
         for headline, jobs in grouped(results, lambda job: cls.ranked_by(job.metrics)).items():
             extras = {key: title for key, title in _EXTRAS.items() if key != headline.metric}
             found = standings(jobs, headline)
-            section.extend(ranked_section(found, cls.name, "Clustering", extras))
+            section.extend(ranked_section(found, cls.name, "The tree and its clusters", extras))
         return section
 
     @classmethod

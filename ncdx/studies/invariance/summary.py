@@ -31,7 +31,7 @@ class Moved:
     def of(cls, jobs: Sequence[Result]) -> Self:
         first = jobs[0]
         distances = {
-            name: np.array([job.columns[name] for job in jobs], float).mean(axis=0)
+            name: np.mean([list(map(float, job.columns[name])) for job in jobs], axis=0)
             if f"mean_ncd.{name}" in first.metrics
             else None
             for name in first.settings["study.transforms"]

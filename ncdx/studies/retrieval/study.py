@@ -72,7 +72,7 @@ class Retrieval(Study):
         found = standings(results, _MAP)
         depths = (key for each in results for key in each.metrics if key.startswith("precision_at"))
         extras = {key: key.replace("_", " ") for key in depths}
-        section = ranked_section(found, cls.name, "Retrieval", extras)
+        section = ranked_section(found, cls.name, "Mean average precision", extras)
         note = "The best precision at each recall or beyond, as a mean over the queries."
         shown = "precision_recall", "Precision against recall", ("recall", "precision"), note
         for standing in found:
