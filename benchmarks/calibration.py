@@ -54,7 +54,9 @@ class Method:
         self.shared = shared_candidates(self.job, indexed, self.runtime)
 
     def predictions(self, indexed, splits):
-        runner = FoldRunner(self.job, indexed, splits, self.runtime, self.shared)
+        runner = FoldRunner(
+            self.job, indexed, splits, self.runtime, self.shared, probabilities=False
+        )
         return Predictions.of(Rows(indexed, splits, runner.test_all()).columns())
 
 

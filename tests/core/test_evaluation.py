@@ -12,11 +12,14 @@ from ncdx.distance.pipeline import Pipeline
 from ncdx.engines.runtime import Runtime
 from ncdx.errors import Incompatible
 from ncdx.interfaces import Dataset
+from ncdx.models import calibration
+from ncdx.statistics.confidence import calibration_error
 from ncdx.studies.classification import evaluation
 from ncdx.studies.classification.controls import nearest_mean_error
 from ncdx.studies.classification.study import Classification
 from ncdx.studies.job import Job
-from ncdx.studies.splits import UNUSED, Holdout, KFold, Shots
+from ncdx.studies.splits import UNUSED, Holdout, KFold, LeaveOneOut, Shots
+from ncdx_plugins.classifiers.chance import Random
 from ncdx_plugins.classifiers.knn import Knn
 from ncdx_plugins.classifiers.mdl import Mdl
 from ncdx_plugins.classifiers.svm import Svm
@@ -201,3 +204,56 @@ def test_a_fold_leaves_its_first_candidate_only_for_a_better_one(orders, chosen)
     found = evaluate(dataset(items, ["up", "down"] * 15), compressor=Undecided())
     assert (found.space.compressor.order, found.settled) == (chosen, {})
     assert found.metrics["error_rate"] == 0
+
+
+def test_the_calibration_error_is_the_weighted_gap_of_each_bin():
+    confidences, right = np.array([0.9] * 6 + [0.5] * 2 + [1] * 2), np.arange(10) >= 3
+    expected = 0.6 * (0.9 - 0.5) + 0.2 * (1 - 0.5) + 0.2 * 0
+    assert calibration_error(confidences, right) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("classifier", [KNN, Svm(), Mdl()], ids=["knn", "svm", "mdl"])
+def test_the_log_loss_is_that_of_the_calibrated_scores(uneven, classifier, monkeypatch):
+    given, softmax = [], calibration.probabilities
+    monkeypatch.setattr(calibration, "fit_sharpness", lambda *_: 20.0)
+    monkeypatch.setattr(
+        calibration, "probabilities", lambda *each: given.append(softmax(*each)) or given[-1]
+    )
+    found = evaluate(uneven, classifier, Holdout(train_per_class=4))
+    (shares,), labels = given, uneven.labels[found.tested]
+    assert found.metrics["log_loss"] == pytest.approx(metrics.log_loss(labels, shares))
+    expected = calibration_error(shares.max(axis=1), shares.argmax(axis=1) == labels)
+    assert found.metrics["calibration_error"] == pytest.approx(expected)
+
+
+def test_a_classifier_without_scores_logs_no_log_loss(uneven):
+    assert not {"log_loss", "calibration_error"} & evaluate(uneven, Random()).metrics.keys()
+
+
+@pytest.mark.parametrize(("cv", "fits"), [(KFold(folds=4), 4), (LeaveOneOut(), 10)], ids=str)
+def test_no_item_takes_part_in_the_calibration_of_its_own_scores(cv, fits, monkeypatch):
+    trained, used, scored = [], [], []
+
+    @dataclass(frozen=True)
+    class Watched(Knn):
+        def scores(self, fold, state):
+            scored.append(set(fold.test))
+            return super().scores(fold, state)
+
+    def numbered(classifier, fold, *_):
+        trained.append(set(fold.train))
+        return len(trained)
+
+    monkeypatch.setattr(calibration, "fit_sharpness", numbered)
+    monkeypatch.setattr(calibration, "probabilities", lambda each, by: used.append(by) or each * 0)
+    evaluate(dataset(*stripes(12, side=8)), Watched(), cv)
+    assert (len(trained), sum(map(len, scored))) == (fits, 36)
+    assert not any(test & trained[by - 1] for test, by in zip(scored, used, strict=True))
+
+
+def test_random_labels_get_no_confidence():
+    images, labels = stripes(100, 2, side=8)
+    shuffled = np.random.default_rng(0).permutation(labels).tolist()
+    found = evaluate(dataset(images, shuffled)).metrics
+    assert found["log_loss"] == pytest.approx(np.log(2), abs=0.03)
+    assert found["calibration_error"] < 0.1

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,13 +11,16 @@ from ncdx.data.indexed import IndexedDataset
 from ncdx.distance.prepared import PreparedItems
 from ncdx.distance.space import MetricSpace
 from ncdx.engines.runtime import MATRIX_PAIRS, Runtime, free_memory
-from ncdx.interfaces import Array
-from ncdx.models import training
+from ncdx.interfaces import Array, State
+from ncdx.models import calibration, training
 from ncdx.models.fold import FoldView, Shortlist
 from ncdx.studies.job import ARTIFACT_PAIRS, Job
 from ncdx.studies.splits import TRAIN_ONLY, UNUSED
 
 Candidates = list[tuple[MetricSpace, Shortlist | None]]
+_BATCHES = 10
+_FEWEST = 50
+"""Of the held-out items that a calibration is fitted on."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,8 @@ class TestedFold:
     space: MetricSpace
     test: Array
     predicted: Array
+    chances: Array | None
+    """The probability of each test item's prediction, and of its label."""
     scalars: dict[str, float]
     """The single numbers of the classifier's state."""
     by_k: dict[int, Array]
@@ -66,6 +72,8 @@ class FoldRunner:
     shared: Candidates | None
     details: bool = False
     """Whether to find each test item's nearest, and its class by each number of neighbours."""
+    probabilities: bool = True
+    """Whether to calibrate the classifier's scores, if it has any."""
 
     def test_all(self) -> Iterator[TestedFold]:
         assert self.job.classifier and self.job.cv
@@ -117,21 +125,25 @@ class FoldRunner:
         return int(np.clip(free_memory() // each, 1, threads)) if each else threads
 
     def _test(self, which: tuple[int, int]) -> TestedFold:
-        job, indexed, (repeat, number) = self.job, self.indexed, which
-        assert job.classifier
-        order, placed = indexed.order, self.splits[repeat][indexed.order]
-        train, test = order[(placed != number) & (placed != UNUSED)], order[placed == number]
-        # Numbered afresh, so that not even a class's number depends on the test labels.
-        classes, known = np.unique(indexed.labels[train], return_inverse=True)
-        views = [
-            FoldView(space, train, known, indexed.units[train], job.seed, shortlist=shortlist)
-            for space, shortlist in self.shared or candidates(job, indexed, self.runtime, train)
-        ]
-        fold, state = training.fit(job.classifier, views)
+        classifier, (repeat, number) = self.job.classifier, which
+        assert classifier
+        placed = self.splits[repeat][self.indexed.order]
+        fold, state = self._fit((placed != number) & (placed != UNUSED))
+        test, classes = self.indexed.order[placed == number], self._classes(fold)
         self._measure_test_items(fold.space, test)
-        fold = replace(fold, test=test)
-        predicted = classes[training.predict(job.classifier, fold, state)]
-        by_k = job.classifier.predict_by_k(fold, state) if self.details else {}
+        tested, chances = replace(fold, test=test), None
+        scores = calibration.checked_scores(classifier, tested, state) if self._scored else None
+        if scores is None:
+            predicted = training.predict(classifier, tested, state)
+        else:
+            predicted = scores.argmax(axis=1)
+            sharpness = self._batch_sharpness.get((repeat, number % _BATCHES))
+            shares = calibration.probabilities(
+                scores, sharpness or self._sharpness(fold, state, len(test))
+            )
+            true_class = classes == self.indexed.labels[test, None]
+            chances = np.column_stack([shares.max(axis=1), (shares * true_class).sum(axis=1)])
+        by_k = classifier.predict_by_k(tested, state) if self.details else {}
         scalars = {
             key: float(value)
             for key, value in state.items()
@@ -141,8 +153,47 @@ class FoldRunner:
             repeat,
             fold.space,
             test,
-            predicted,
+            classes[predicted],
+            chances,
             scalars,
             {k: classes[numbers] for k, numbers in by_k.items()},
-            train[fold.neighbours(test, 1)[0][:, 0]] if self.details else None,
+            fold.train[fold.neighbours(test, 1)[0][:, 0]] if self.details else None,
         )
+
+    def _fit(self, chosen: Array) -> tuple[FoldView, State]:
+        """On the items that are marked, in content order."""
+        job, indexed, train = self.job, self.indexed, self.indexed.order[chosen]
+        assert job.classifier
+        # Numbered afresh, so that not even a class's number depends on the test labels.
+        known = np.unique(indexed.labels[train], return_inverse=True)[1]
+        views = [
+            FoldView(space, train, known, indexed.units[train], job.seed, shortlist=shortlist)
+            for space, shortlist in self.shared or candidates(job, indexed, self.runtime, train)
+        ]
+        return training.fit(job.classifier, views)
+
+    def _classes(self, fold: FoldView) -> Array:
+        return np.unique(self.indexed.labels[fold.train])
+
+    @property
+    def _scored(self) -> bool:
+        assert self.job.classifier
+        return self.probabilities and calibration.gives_scores(self.job.classifier)
+
+    def _sharpness(self, fold: FoldView, state: State, tested: int) -> float:
+        """From so many training items that calibrating costs less than testing, if it can."""
+        assert self.job.classifier
+        free = fold.shortlist and self.job.classifier.needs == "neighbours"
+        sample = calibration.SAMPLE if free else np.clip(tested // 2, _FEWEST, calibration.SAMPLE)
+        return calibration.fit_sharpness(self.job.classifier, fold, state, int(sample))
+
+    @cached_property
+    def _batch_sharpness(self) -> dict[tuple[int, int], float]:
+        """Many folds share a calibration, made on the items that none of them tests."""
+        found = {}
+        for repeat, placed in enumerate(self.splits[:, self.indexed.order]):
+            for batch in range(_BATCHES) if placed.max() >= 3 * _BATCHES else ():
+                inside = (placed >= 0) & (placed % _BATCHES == batch)
+                fold, state = self._fit(~inside & (placed != UNUSED))
+                found[repeat, batch] = self._sharpness(fold, state, int(inside.sum()))
+        return found

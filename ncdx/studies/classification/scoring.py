@@ -10,7 +10,7 @@ import numpy as np
 from ncdx.data.names import some
 from ncdx.distance.space import MetricSpace
 from ncdx.interfaces import Array
-from ncdx.statistics import error_rates
+from ncdx.statistics import confidence, error_rates
 from ncdx.statistics.predictions import Predictions
 from ncdx.studies.splits import TRAIN_ONLY, UNUSED
 
@@ -66,6 +66,10 @@ def error_metrics(rows: Rows, predictions: Predictions, seed: int) -> dict[str, 
     }
     if predictions.deviation is not None:
         metrics["error_rate_std"] = predictions.deviation
+    if all(fold.chances is not None for fold in rows.folds):
+        of_prediction, of_label = rows.gather(lambda fold: fold.chances).T
+        metrics["log_loss"] = confidence.log_loss(of_label)
+        metrics["calibration_error"] = confidence.calibration_error(of_prediction, ~rows.wrong)
     copied = _copied(rows)
     if copied.any() and not copied.all():
         metrics["error_rate_without_duplicates"] = float(rows.wrong[~copied].mean())
