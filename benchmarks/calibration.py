@@ -119,7 +119,7 @@ def main():
     parser.add_argument("data", type=Path, help="the data folder")
     parser.add_argument("--trials", type=int, default=1000)
     parser.add_argument("--classes", type=int, default=2, choices=(2, 5, 10))
-    parser.add_argument("--repeats", type=int, default=2, help="reported beside a single run")
+    parser.add_argument("--repeats", type=int, default=1, help="reported beside a single run")
     parser.add_argument("--seed", type=int, default=0)
     for name, keys in METHODS.items():
         parser.add_argument(f"--{name}", default=keys, help=f"its keys; by default '{keys}'")

@@ -5,7 +5,7 @@ import numpy as np
 from ncdx.interfaces import Array
 
 _BINS = 15
-_LEAST_CHANCE = 1e-15
+_LEAST_CHANCE = np.finfo(float).eps
 
 
 def log_loss(chances_of_truth: Array) -> float:

@@ -1,7 +1,8 @@
 """Error rates and their comparison. Items of one group stand or fall together throughout."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -92,7 +93,8 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return [float(value) for value in adjusted]
 
 
-def chance(items: int, classes: int, seed: int, trials: int = 100_000) -> dict[str, float]:
+@lru_cache
+def chance(items: int, classes: int, seed: int, trials: int = 100_000) -> Mapping[str, float]:
     """The error rates of guessing uniformly, simulated as by Lan and Harvey."""
     rates = np.random.default_rng(seed).binomial(items, 1 - 1 / classes, trials) / items
     return {name: float(getattr(rates, name)()) for name in ("mean", "std", "min", "max")}
