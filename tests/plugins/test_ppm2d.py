@@ -221,6 +221,15 @@ def test_a_distance_does_not_depend_on_what_else_is_in_colour():
     assert mixed[:3, 3:].argmin(axis=1).tolist() == [0, 1, 2]
 
 
+def test_colour_helps_where_some_classes_are_grey():
+    tiles = ncdx.create("dataset", "textures", seed=1, tiles=10).load()
+    labels, errors = np.array(tiles.labels), []
+    for images in (tiles.items, [pixels.to_grey(each) for each in tiles.items]):
+        distances = ncdx.pairwise_distances(images) + np.diag(np.full(len(labels), np.inf))
+        errors.append(np.sum(labels[distances.argmin(axis=1)] != labels))
+    assert errors[0] < errors[1]
+
+
 def test_grey_is_the_same_when_stored_as_rgb():
     compressor, grey = ncdx.create("compressor", "ppm2d"), stripes(1)[0][0]
     assert compressor.size(np.dstack([grey] * 3)) == compressor.size(grey)

@@ -84,10 +84,14 @@ PRESETS = {
     "words": (*_ANY_TURN, *_EITHER_WAY, *_AS_SEEN),
 }
 COLOUR = (
-    Model("dots", 32, ("W",), ignores="turns", strength=True, needs_colour=True),
-    Model("dots", 32, grid=3, rings=True, needs_colour=True),
-    Model("colour", 64, ("W2",), levels=2, needs_colour=True),
+    Model("dots", 32, ("N",), needs_colour=True),
+    Model("dots", 32, ("N",), grid=2, rings=True, ignores="turns", needs_colour=True),
+    Model("colour", 64, ("W",), needs_colour=True),
 )
-"""What a colour image adds to each preset."""
+"""What a colour image adds to each preset.
+
+Each has a neighbour as context. Without one, two unlike images cost more together than apart, and
+so grey images, which have no samples here, would be near to everything.
+"""
 CHANNELS = (Model("pixels", 64, needs_colour=True),)
 """What it adds when its channels are coded in turn."""
