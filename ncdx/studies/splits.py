@@ -191,7 +191,7 @@ class Shots(_Repeated):
             np.bincount(indexed.labels[pool], minlength=len(indexed.classes)),
             self.shots,
             f"cv.shots is {self.shots}",
-            "items that are not kept for testing: lower cv.shots, or set a low cv.test_per_class",
+            "items to draw from, beside those kept for testing (see cv.test_per_class)",
         )
         # One shuffle whatever the count, so that a larger draw holds the smaller ones.
         drawn = _first_of_each_class(

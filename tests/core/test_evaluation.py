@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+import ncdx
 from ncdx.data.indexed import IndexedDataset
 from ncdx.data.preprocess import Preprocess
 from ncdx.data.sources import Files
@@ -204,6 +205,20 @@ def test_a_fold_leaves_its_first_candidate_only_for_a_better_one(orders, chosen)
     found = evaluate(dataset(items, ["up", "down"] * 15), compressor=Undecided())
     assert (found.space.compressor.order, found.settled) == (chosen, {})
     assert found.metrics["error_rate"] == 0
+
+
+def test_the_automatic_preset_finds_that_only_the_grain_matters():
+    random = np.random.default_rng(0)
+    # Each layout of blocks is in both classes, which misleads the models that mind position.
+    layouts = random.integers(60, 190, (15, 3, 3)).repeat(2, 0).repeat(8, 1).repeat(8, 2)
+    shades = [random.normal(layout, (8, 16)[at % 2]) for at, layout in enumerate(layouts)]
+    data = dataset([each.astype(np.uint8) for each in shades], ["fine", "coarse"] * 15)
+    first, auto = (
+        evaluate(data, compressor=ncdx.create("compressor", "ppm2d", preset=preset))
+        for preset in ("general", "auto")
+    )
+    assert auto.space.compressor.preset == "texture"
+    assert auto.metrics["error_rate"] < first.metrics["error_rate"]
 
 
 def test_the_calibration_error_is_the_weighted_gap_of_each_bin():
