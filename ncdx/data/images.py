@@ -9,7 +9,7 @@ _STRIP_PIXELS = 1 << 20
 _BACKDROPS = (1.0, 0.0, 0.5)
 """Shares of white, in the order of choice."""
 _HIDDEN_WITHIN = 0.1
-_MOST_HIDDEN = 0.05
+_MOST_HIDDEN = 0.2
 
 
 def flatten(image: Signal, always_white: bool = False) -> Signal:
@@ -24,14 +24,19 @@ def flatten(image: Signal, always_white: bool = False) -> Signal:
 
 
 def _backdrop(image: Signal) -> float:
-    """White, unless the outline of what is drawn would vanish against it."""
+    """White, unless much of what is drawn is white too, and its outline would vanish."""
     step = 1 + int((image.shape[0] * image.shape[1] / _STRIP_PIXELS) ** 0.5)
     sample, white = image[::step, ::step], pixels.white(image)
-    outline = sample[_outline(sample[..., -1], white)][:, :-1] / white
-    if not len(outline):
+    visible = sample[..., -1] > 0
+    colours, on_outline = sample[visible][:, :-1], _outline(sample[..., -1], white)[visible]
+    if not on_outline.any():
         return _BACKDROPS[0]
-    hidden = [np.mean(abs(outline - each).max(axis=1) < _HIDDEN_WITHIN) for each in _BACKDROPS]
-    return _BACKDROPS[int(np.argmin(np.maximum(hidden, _MOST_HIDDEN)))]
+    lightest, darkest = colours.max(axis=1) / white, colours.min(axis=1) / white
+    losses = []
+    for backdrop in _BACKDROPS:
+        hidden = (lightest < backdrop + _HIDDEN_WITHIN) & (darkest > backdrop - _HIDDEN_WITHIN)
+        losses.append(max(_MOST_HIDDEN, min(hidden.mean(), hidden[on_outline].mean())))
+    return _BACKDROPS[int(np.argmin(losses))]
 
 
 def _outline(alpha: Array, opaque: int) -> Array:
