@@ -15,7 +15,7 @@ from ncdx.interfaces import Array, Signal
 from .codes import near_codes, spectrum_codes
 from .linking import linked
 
-_LEAST_SIDE = 12  # in less, a copy cannot be told from a look-alike
+_LEAST_SIDE = 16  # in less, a copy cannot be told from a look-alike
 _GLANCE, _CLOSE_LOOK = 12, 96
 _RADIUS, _PARTNERS = 12, 3
 
@@ -54,10 +54,12 @@ def is_resaved(first: Signal, second: Signal) -> bool:
     span = float(np.ptp(greys[0]))
     blocks = np.clip(shape // 4, 4, 16)
     drift = np.abs(resized(greys[0] - greys[1], blocks)).max() / (2 + 0.05 * span)
-    # Filters differ, and some move an edge by half a pixel.
-    allowed, if_sharp, sharp = (
-        (0.65, 1, 0.93) if first.shape[:2] == second.shape[:2] else (1, 3, 0.8)
-    )
+    if first.shape[:2] != second.shape[:2]:  # some filters move an edge by half a pixel
+        allowed, if_sharp, sharp = 1.0, 3.0, 0.8
+    elif shape.prod() < 28 * 28:  # two views of a face differ little more than saving does
+        allowed, if_sharp, sharp = 0.3, 0.3, 1.0
+    else:
+        allowed, if_sharp, sharp = 0.65, 1.0, 0.93
     if drift > if_sharp or np.abs(smoothed(greys[0] - greys[1])).max() > 8 + 0.25 * span:
         return False
     fine = likeness(*map(detail, greys))
