@@ -90,12 +90,12 @@ class Catalogue:
         """A file's is its top folder, or the one below a split's, if every file has one."""
         if self.data is not None:
             return self.data.labels
-        folders = [name.split("/", 2)[:-1] for name in self.names]
-        tops = {parts[0] if parts else "" for parts in folders}
-        depth = int(all(map(split_named_in, tops)))
-        if "" in tops or min(map(len, folders)) <= depth:
+        parents = [name.rpartition("/")[0] for name in self.names]
+        parts = {parent: parent.split("/") for parent in set(parents)}
+        depth = int(all(split_named_in(each[0]) for each in parts.values()))
+        if "" in parts or min(map(len, parts.values())) <= depth:
             return None
-        return [parts[depth] for parts in folders]
+        return [parts[parent][depth] for parent in parents]
 
     @cached_property
     def _contents(self) -> tuple[Array, Array]:

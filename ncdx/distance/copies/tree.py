@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,7 +77,7 @@ def _identity(path: str, status: os.stat_result) -> object:
 
 def _entries(folder: str, required: bool) -> Iterator[os.DirEntry[str]]:
     try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        entries = sorted(os.scandir(folder), key=attrgetter("name"))
     except OSError as error:
         if required:
             raise
@@ -125,6 +126,8 @@ class Cataloguer:
         if not numbers:
             return {}
         problems, runtime = {}, self.summaries.runtime
+        if len(numbers) == 1:  # a query's time is mostly imports, and a bar would be one more
+            runtime = replace(runtime, progress=False)
 
         def describe_file(at: int) -> None:
             summary, problem = self._summary(files[at])
