@@ -12,8 +12,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+import ncdx
+from ncdx.data import duplicates
+
 from . import copies_edits as edits
-from .common import CORES, NCDX, main, measure, show
+from .common import CORES, NCDX, QUIET, main, measure, seconds, show
 
 PHASH_RADIUS, PDQ_RADIUS = 10, 31
 _PHASH_LOOP = """
@@ -33,8 +36,8 @@ def _photos(folder, count=100):
 
 
 def _search(*paths):
-    seconds, gigabytes, out = measure(NCDX, "search", *paths, "--json")
-    return seconds, gigabytes, json.loads(out)
+    taken, gigabytes, out = measure(NCDX, "search", *paths, "--json")
+    return taken, gigabytes, json.loads(out)
 
 
 def _pairs_by_ncdx(folder):
@@ -149,8 +152,8 @@ def camera(data, count=300):
         "ncdx search, second": _search(folder)[0],
     }
     rows = [
-        [name, f"{seconds:.2f}", f"{times['imagehash.phash'] / seconds:.1f}"]
-        for name, seconds in times.items()
+        [name, f"{taken:.2f}", f"{times['imagehash.phash'] / taken:.1f}"]
+        for name, taken in times.items()
     ]
     title = f"{count} synthetic 12-megapixel JPEGs of {megabytes:.1f} MB, on {CORES} cores"
     show(title, ["", "seconds", "times as fast"], rows)
@@ -165,11 +168,11 @@ def scale(data, count=20_000):
     rows = []
     for folder, size in ((small, count // 10), (large, count)):
         measure(NCDX, "cache", "clear")
-        seconds, gigabytes, pairs = _search(folder)
+        taken, gigabytes, pairs = _search(folder)
         numbers = [sorted(int(Path(pair[side]).stem) for side in "ab") for pair in pairs]
         true = sum(b % 20 == 19 and a == b - 1 for a, b in numbers)
         asking = min(_search(query, folder)[0] for _ in range(3))
-        figures = f"{seconds:.1f}", f"{gigabytes:.2f}", f"{true} of {size // 20}", len(pairs) - true
+        figures = f"{taken:.1f}", f"{gigabytes:.2f}", f"{true} of {size // 20}", len(pairs) - true
         rows.append([size, *figures, f"{asking:.2f}"])
     header = ["photos", "first search, s", "GB", "crops found", "other pairs", "one query, s"]
     two = small / "0.jpg", small / "1.jpg"
@@ -177,5 +180,17 @@ def scale(data, count=20_000):
     show(f"Synthetic 320x240 photos; `ncdx matrix` of two takes {start_up:.2f} s", header, rows)
 
 
+def folds(data):
+    rows = []
+    for name in ("orl", "eth80", "flowers17/eval", "mnist5k.npz"):
+        loaded = ncdx.load(data.folder / name)
+        finding = seconds(duplicates.copies, loaded)
+        joined = len(loaded) - len(set(duplicates.copies(loaded)))
+        whole = measure(NCDX, "run", *QUIET, f"dataset.path={data.folder / name}")[0]
+        rows.append([name, len(loaded), joined, f"{finding:.2f}", f"{whole:.1f}"])
+    header = ["data", "images", "copies", "finding them, s", "the whole run, s"]
+    show("Re-saved copies before a default run", header, rows)
+
+
 if __name__ == "__main__":
-    main(__doc__, {"found": found, "camera": camera, "scale": scale})
+    main(__doc__, {"found": found, "camera": camera, "scale": scale, "folds": folds})

@@ -7,6 +7,7 @@ the tones must be the same, which two views of one object never quite are.
 from collections.abc import Sequence
 
 import numpy as np
+from PIL import Image
 
 from ncdx import pixels
 from ncdx.filters import detail, likeness, resized, smoothed
@@ -70,8 +71,12 @@ def is_resaved(first: Signal, second: Signal) -> bool:
 
 
 def _glance(image: Signal) -> Array:
-    small = resized(pixels.to_grey(image), (_GLANCE, _GLANCE))
-    return small / np.float32(pixels.white(image) / 255)
+    """Every image takes this, so whole blocks of pixels are averaged first."""
+    (height, width), deep = image.shape[:2], image.itemsize == 2
+    whole = Image.fromarray(pixels.to_grey(image) / np.float32(257) if deep else image)
+    block = max(1, min(height, width) // (3 * _GLANCE))
+    reduced, box = whole.reduce(block).convert("F"), (0, 0, width / block, height / block)
+    return np.asarray(reduced.resize((_GLANCE, _GLANCE), Image.Resampling.BICUBIC, box))
 
 
 def _in_8_bits(first: Signal, second: Signal) -> list[Signal]:
