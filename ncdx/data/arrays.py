@@ -42,14 +42,16 @@ def from_arrays(
     known_scale = like.origin.scale if like else None
     scale = Scale(*known_scale) if known_scale else _scale(data, arrays, kind, preprocess.rules)
     decoded = [_item(array, kind, scale, preprocess.rules) for array in arrays]
-    items, masks, shrunk = decoded, data.masks, 0
+    items, masks, shrunk, previews = decoded, data.masks, 0, None
     if kind == "image":
         items = [preprocess.apply(image) for image in decoded]
         masks = masks and [pixels.fit_mask(*pair) for pair in zip(masks, items, strict=True)]
+        previews = [each for each in map(preprocess.preview, decoded) if each is not None] or None
         shrunk = sum(preprocess.shrinks(image.shape) for image in decoded)
     origin = Origin(read_as, data.origin.whole_files, scale, shrunk)
     digests = list(map(digest, decoded))
-    return replace(data, items=items, masks=masks, digests=digests, item_kind=kind, origin=origin)
+    data = replace(data, items=items, masks=masks, digests=digests, previews=previews)
+    return replace(data, item_kind=kind, origin=origin)
 
 
 def _kind(arrays: Sequence[Array]) -> ItemKind:

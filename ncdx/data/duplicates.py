@@ -18,11 +18,15 @@ def content_order(data: Dataset) -> Array:
 
 def copies(data: Dataset) -> Array:
     """A number for each item, equal for copies: the same item, or an image re-saved or resized."""
-    _, firsts, numbers = np.unique(digests(data.items), return_index=True, return_inverse=True)
+    numbers = np.unique(digests(data.items), return_inverse=True)[1]
     if data.kind != "image":
         return numbers
-    groups = resaved_groups([data.items[at] for at in firsts])
-    return np.unique(groups, return_inverse=True)[1][numbers]
+    # Judged as they were read, so that a sweep over sizes has the same folds in every job.
+    pictures = data.previews or data.items
+    contents = digests(pictures) if data.previews else numbers
+    _, firsts, distinct = np.unique(contents, return_index=True, return_inverse=True)
+    groups = resaved_groups([pictures[at] for at in firsts])[distinct]
+    return units(np.argsort(numbers), numbers, groups)
 
 
 def units(order: Array, *keys: Sequence[str] | Array | None) -> Array:

@@ -62,6 +62,7 @@ class ReadItem(NamedTuple):
     """Before it."""
     digest: str
     """Of the item as decoded, and so the same under any preprocessing."""
+    preview: Signal | None = None
 
 
 def read_item(path: Path, kind: ItemKind, reading: Reading) -> ReadItem:
@@ -73,13 +74,11 @@ def read_item(path: Path, kind: ItemKind, reading: Reading) -> ReadItem:
         if isinstance(reader, Plain) and kind == "dna":
             decoded = decoded[decoded != ord("\n")]  # its lines are one record
         item = file_item(decoded, kind, preprocess.rules)
-        if reduced:
-            return ReadItem(
-                preprocess.apply(item, reduced[1]), reduced[1], digest(path.read_bytes())
-            )
-        return ReadItem(
-            preprocess.apply(item) if kind == "image" else item, item.shape, digest(item)
-        )
+        if kind != "image":
+            return ReadItem(item, item.shape, digest(item))
+        shape = reduced[1] if reduced else item.shape
+        content = digest(path.read_bytes() if reduced else item)
+        return ReadItem(preprocess.apply(item, shape), shape, content, preprocess.preview(item))
 
 
 def _reader(path: Path, kind: ItemKind, reading: Reading) -> Reader:
@@ -172,7 +171,7 @@ def _read_listing(listing: Listing, kind: ItemKind, reading: Reading) -> Dataset
     if data:
         data = data.prefixed(name)
     else:
-        item, shape, content = read_item(path, kind, reading)
+        item, shape, content, preview = read_item(path, kind, reading)
         mask_path = listing.mask or (
             reading.masks and _find_mask(reading.masks, listing, reading.formats)
         )
@@ -182,7 +181,13 @@ def _read_listing(listing: Listing, kind: ItemKind, reading: Reading) -> Dataset
         shrunk = kind == "image" and reading.preprocess.shrinks(shape)
         origin = Origin(reading.read_as, whole_files=True, shrunk=int(shrunk))
         data = Dataset(
-            [item], [name], masks=masks, digests=[content], item_kind=kind, origin=origin
+            [item],
+            [name],
+            masks=masks,
+            digests=[content],
+            item_kind=kind,
+            origin=origin,
+            previews=None if preview is None else [preview],
         )
 
     def column(own: list[str] | None, value: str | None) -> list[str] | None:

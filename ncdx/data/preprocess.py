@@ -11,6 +11,7 @@ from ncdx.errors import NcdxError
 from ncdx.interfaces import Component, Signal, param
 
 RULES = 2
+_PREVIEW_SIDE = 128
 _WEIGHTS = {"luma": pixels.LUMA, "mortensen": (0.2989, 0.5870, 0.1140)}
 
 
@@ -49,6 +50,12 @@ class Preprocess(Component):
             image = pixels.to_grey(image, _WEIGHTS[self.grey])
         image = pixels.resize(image, *self._shape_after(full_shape or image.shape))
         return pixels.to_colour(image) if self.color is True else image
+
+    def preview(self, image: Signal) -> Signal | None:
+        """None if `apply` leaves enough of every image to tell a copy from a look-alike."""
+        if not self.size and self.scale == 1 and (self.max_side or np.inf) >= _PREVIEW_SIDE:
+            return None
+        return pixels.rescale(image, min(1, _PREVIEW_SIDE / max(image.shape[:2])))
 
     def _shape_after(self, shape: tuple[int, ...]) -> tuple[int, int]:
         if self.size:

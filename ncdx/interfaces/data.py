@@ -43,8 +43,19 @@ class Dataset:
     item_kind: ItemKind | None = None
     """What the items are. Left out, it follows from their shape and type: see `kind`."""
     origin: Origin = field(default_factory=Origin)
+    previews: list[Signal] | None = None
+    """If the images were resized, a small picture of each as it was, for telling copies."""
 
-    COLUMNS: ClassVar = ("items", "names", "labels", "groups", "splits", "masks", "digests")
+    COLUMNS: ClassVar = (
+        "items",
+        "names",
+        "labels",
+        "groups",
+        "splits",
+        "masks",
+        "digests",
+        "previews",
+    )
 
     def __len__(self) -> int:
         return len(self.items)

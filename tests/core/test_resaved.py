@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from ncdx.data import duplicates
+from ncdx.data import duplicates, sources
 from ncdx.data.codes import near_codes, sign_codes
 from ncdx.data.linking import linked
+from ncdx.data.preprocess import Preprocess
 from ncdx.interfaces import Dataset
 from ncdx_plugins.datasets.photos import read_photo
 
@@ -64,6 +65,17 @@ def test_resaved_copies_do_not_leak_arbitrary_labels(cli, tmp_path):
     job = cli.job("dataset.path=data", "metric=pixels", "cv.folds=4")
     assert job["metrics"]["error_rate"] > 0.25
     assert "36 duplicate items" in cli.err
+
+
+@pytest.mark.parametrize("size", [8, 16, 200])
+def test_copies_are_judged_before_resizing(size, tmp_path):
+    photo = read_photo("camera.png")
+    views = [photo[shift : shift + 400, 50:450] for shift in (0, 2, 4)]
+    for number, image in enumerate([*views, as_jpeg(views[0])]):
+        Image.fromarray(image).save(tmp_path / f"{number}.png")
+    data = sources.load(sources.Files(path=(str(tmp_path),)), Preprocess(size=(size,)))
+    numbers = duplicates.copies(data)
+    assert numbers[0] == numbers[3] and len(set(numbers)) == 3
 
 
 def test_near_codes_are_the_nearest_of_other_groups():

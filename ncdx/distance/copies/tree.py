@@ -166,7 +166,7 @@ def _read(path: Path, reading: Reading) -> tuple[Signal, tuple[int, ...], bool]:
     kind = reading.formats.kind(path)
     if kind == "series" or reading.formats.reader(path).is_collection(path):
         return np.fromfile(path, np.uint8), (0, 0), False
-    item, shape, _ = read_item(path, kind, reading)
+    item, shape = read_item(path, kind, reading)[:2]
     return item, shape if kind == "image" else (0, 0), kind == "dna"
 
 
