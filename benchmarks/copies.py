@@ -176,7 +176,7 @@ def scale(data, count=20_000):
         rows.append([size, *figures, f"{asking:.2f}"])
     header = ["photos", "first search, s", "GB", "crops found", "other pairs", "one query, s"]
     two = small / "0.jpg", small / "1.jpg"
-    start_up = min(measure(NCDX, "matrix", *two, "compressor=zlib")[0] for _ in range(3))
+    start_up = min(measure(NCDX, "matrix", *two, "compressor=zstd")[0] for _ in range(3))
     show(f"Synthetic 320x240 photos; `ncdx matrix` of two takes {start_up:.2f} s", header, rows)
 
 
