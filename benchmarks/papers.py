@@ -65,8 +65,9 @@ def _report(title, document):
     rows = [[job["name"], f"{100 * job['error_rate']:.1f}"] for job in document["jobs"]]
     show(f"{title}: error, %", ["job", "error"], rows)
     claims = [test for test in document["comparisons"] if _is_a_claim(test["a"], test["b"])]
-    rows = [[test["a"], test["b"], f"{test['p_value']:.2g}"] for test in claims]
-    show(f"{title}: tests", ["a", "b", "p"], rows)
+    tests = ["p_value", "p_holm", "p_mcnemar"]
+    rows = [[each["a"], each["b"], *(f"{each[test]:.2g}" for test in tests)] for each in claims]
+    show(f"{title}: tests", ["a", "b", *tests], rows)
 
 
 def _is_a_claim(a, b):
