@@ -10,7 +10,7 @@ from ncdx.sweep.tracking.location import (
     UI_PORT,
     environment,
     is_server,
-    link,
+    list_link,
     store_uri,
     ui_command,
 )
@@ -24,10 +24,12 @@ def main(arguments: Sequence[str]) -> None:
     parser.add_argument("--port", type=positive, default=UI_PORT, help=f"by default, {UI_PORT}")
     port = parser.parse_args(arguments).port
     uri = store_uri()
-    run = Store(uri).latest()
-    latest = (run.info.experiment_id, run.info.run_id) if run else None
+    store = Store(uri)
+    newest = store.latest()
+    experiment = newest.info.experiment_id if newest else None
+    link = list_link(uri, experiment, bool(experiment and store.saved_view(experiment)), port)
     if is_server(uri):
-        print(f"The runs are on a server with a UI of its own: {link(uri, latest)}")
+        print(f"The runs are on a server with a UI of its own: {link}")
         return
     try:
         socket.create_server(("127.0.0.1", port)).close()
@@ -35,5 +37,5 @@ def main(arguments: Sequence[str]) -> None:
         raise NcdxError(
             f"cannot listen on port {port} ({error}): choose another with --port"
         ) from None
-    print(f"In a few seconds, open {link(uri, latest, port)}", flush=True)
+    print(f"In a few seconds, open {link}", flush=True)
     os.execve(sys.executable, ui_command(port), environment())

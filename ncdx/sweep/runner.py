@@ -21,7 +21,7 @@ from . import record, repeating
 from .execute import execute
 from .plan import Planned
 from .tracking.background import Tracker
-from .tracking.location import link
+from .tracking.location import run_link
 from .tracking.writer import Ending
 
 log = logging.getLogger(__name__)
@@ -73,6 +73,7 @@ class Sweep:
         self._saved = repeating.SavedSweep.starting(self.folder, request)
         self._results: list[Result] = []
         self._trials: list[Result] = []
+        self._main_metrics: dict[str, None] = {}
 
     def __enter__(self) -> Self:
         files = [self._record.save(), *self._saved.plugin_files]
@@ -88,7 +89,10 @@ class Sweep:
     def run(self, jobs: Sequence[Planned]) -> None:
         self._record.jobs += [job.name for job in jobs]
         self._keep([] if self._trials else jobs)  # a search's own job follows from its trials
-        self._results += self._run(jobs, self.folder, "job")
+        for planned, result in zip(jobs, self._run(jobs, self.folder, "job"), strict=True):
+            self._results.append(result)
+            if headline := planned.job.study.ranked_by(result.metrics):
+                self._main_metrics[headline.metric] = None
 
     def run_trials(self, jobs: Sequence[Planned], asked: Sequence[Settings]) -> list[Result]:
         """Jobs of a search, which only choose the one that is reported. `asked` is for a repeat."""
@@ -106,9 +110,10 @@ class Sweep:
         if not self._tracker:
             return Finished(summary, self.folder, None, None, self._trials)
         status = "failed" if any(each.status == "failed" for each in self._results) else "ok"
-        ending = Ending(status, files, summary.headlines, summary.metrics, summary.tables)
+        said = summary.headlines, summary.metrics, summary.tables
+        ending = Ending(status, files, *said, list(self._main_metrics))
         place, error = self._tracker.end(ending), self._tracker.error
-        address = link(self._tracker.uri, place) if place else None
+        address = run_link(self._tracker.uri, *place) if place else None
         lost = f"{error}; the results are in {self.folder}" if error else None
         return Finished(summary, self.folder, address, lost, self._trials)
 

@@ -15,7 +15,7 @@ from mlflow import MlflowClient
 from mlflow.utils import validation
 
 from ncdx.sweep.stored import stored_results
-from ncdx.sweep.tracking.location import database, environment
+from ncdx.sweep.tracking.location import database, environment, list_link
 from tests.helpers import NCDX, QUIET, ROOT, free_port, run_process, serving, wait_for
 
 ONE = "dataset.path=data", "compressor=zlib", "cv.folds=2", "output.figures=false"
@@ -195,6 +195,28 @@ def test_ctrl_c_reaches_the_process_that_logs_only_through_the_sweep(project):
     os.killpg(process.pid, signal.SIGINT)
     assert "Traceback" not in process.communicate()[1]
     assert sorted(run.info.status for run in store().search_runs(["1"])) == ["FINISHED", "KILLED"]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_list_that_ncdx_ui_links_to_has_room_for_names_and_shows_error_rates(cli, project):
+    from playwright.sync_api import expect, sync_playwright
+
+    (job,) = jobs_of(cli, "run", *ONE)
+    port = free_port()
+    link = list_link("", "1", has_view=True, port=port)
+    with serving([NCDX, "ui", "--port", str(port)], port), sync_playwright() as playwright:
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=[offline]
+        )
+        page = browser.new_page(viewport={"width": 1400, "height": 900})
+        page.goto(link)
+        cell = page.locator('.ag-cell[col-id="metrics.`error_rate`"]')
+        expect(cell).to_contain_text(str(job["error_rate"])[:4], timeout=60_000)
+        name = page.locator('.ag-cell[col-id="attributes.`Run Name`"]')
+        expect(name).to_contain_text(job["name"])
+        expect(name).to_have_css("width", "320px")
 
 
 def test_a_store_whose_creation_was_interrupted_is_made_again(cli, folder):

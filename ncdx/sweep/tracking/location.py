@@ -11,6 +11,8 @@ from ncdx.errors import NcdxError
 UI_PORT = 5000
 ARTIFACTS = "mlartifacts"
 """The folder beside a SQLite store."""
+VIEW = "ncdx"
+"""The key of the saved view of an experiment's runs."""
 _DEFAULTS = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",  # the default waits four minutes for a dead server
     "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
@@ -48,11 +50,19 @@ def ui_command(port: int) -> list[str]:
     return [sys.executable, "-m", "mlflow", "server", *store, *root, *address]
 
 
-def link(uri: str, place: tuple[str, str] | None, port: int = UI_PORT) -> str:
-    """The UI's page for a run, given by its experiment's id and its own."""
+def run_link(uri: str, experiment: str, run: str, port: int = UI_PORT) -> str:
+    return _page(uri, f"experiments/{experiment}/runs/{run}", port)
+
+
+def list_link(uri: str, experiment: str | None, has_view: bool, port: int = UI_PORT) -> str:
+    """An experiment's runs, or with none, the list of experiments."""
+    page = _page(uri, f"experiments/{experiment}/runs" if experiment else "experiments", port)
+    return f"{page}&viewStateShareKey={VIEW}" if has_view else page
+
+
+def _page(uri: str, route: str, port: int) -> str:
     server = without_password(uri).rstrip("/") if is_server(uri) else f"http://127.0.0.1:{port}"
-    page = "experiments/{}/runs/{}".format(*place) if place else "experiments"
-    return f"{server}/#/{page}?workflowType=machine_learning"
+    return f"{server}/#/{route}?workflowType=machine_learning"
 
 
 def probe(uri: str) -> None:

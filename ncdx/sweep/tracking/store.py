@@ -12,7 +12,7 @@ from typing import Any
 
 from ncdx.errors import NcdxError, describe, unknown
 
-from . import location
+from . import location, view
 from .mending import locked, mend
 
 KIND, PARENT, STARTED = "ncdx.kind", "mlflow.parentRunId", "ncdx.started"
@@ -46,6 +46,11 @@ class Store:
             found = map(self._found_or_created, names)
             active = next(each for each in found if each.lifecycle_stage == "active")
             return str(active.experiment_id), active.name
+
+    def saved_view(self, experiment: str) -> str | None:
+        with self.explained():
+            found: str | None = self.client.get_experiment(experiment).tags.get(view.TAG)
+            return found
 
     def latest(self) -> Any:
         """The newest sweep or lone job, if there is any."""

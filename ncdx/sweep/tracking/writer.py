@@ -15,6 +15,7 @@ from ncdx.reporting.results import FILE, Result
 from ncdx.sweep.record import SweepRecord
 from ncdx.tables import Table, one_line
 
+from . import view
 from .store import KIND, PARENT, STARTED, Store
 
 _STATUS = {"ok": "FINISHED", "failed": "FAILED", "stopped": "KILLED"}
@@ -31,6 +32,8 @@ class Ending:
     headlines: Sequence[str] = ()
     metrics: Mapping[str, float] = field(default_factory=dict)
     tables: Sequence[Table] = ()
+    main_metrics: Sequence[str] = ()
+    """Of the jobs, for the list of runs to show."""
 
 
 class Writer:
@@ -96,6 +99,10 @@ class Writer:
                 for table in ending.tables:
                     self._log_table(self._parent, table)
                 self._client.set_terminated(self._parent, _STATUS[ending.status])
+            own = list(ending.metrics)[:1] if self._parent else []
+            columns = [_key(name) for name in (*ending.main_metrics, *own)]
+            if changed := view.with_metrics(self._store.saved_view(self._experiment), columns):
+                self._client.set_experiment_tag(self._experiment, view.TAG, changed)
         return self._experiment, self._top
 
     def _create(self, name: str, started: float, tags: Mapping[str, str]) -> str:
@@ -110,7 +117,7 @@ class Writer:
         paths = [str(path) for path in result.settings.get("dataset.path", ())]
         name = "+".join(PurePath(path).name or path for path in paths) or result.settings["dataset"]
         source = json.dumps({"uri": ",".join(paths) or name})
-        dataset = Dataset(name[:400], result.data_digest, "local", source)
+        dataset = Dataset(name[:400], result.data_digest[:8], "local", source)
         return self._datasets.setdefault(result.data_digest, DatasetInput(dataset, []))
 
     def _log(self, run: str, params: Mapping[str, str], metrics: Mapping[str, float]) -> None:
