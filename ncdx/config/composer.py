@@ -157,7 +157,7 @@ class Composer:
         ]
         for_job = [each for each in overrides if not is_for_hydra(each)]
         with self.loader(with_defaults=True) as loader:
-            config = hydra.compose(self.flags.config_name, [*overrides, *own], True)
+            config = hydra.compose(self.flags.config_name, [*overrides, *self._search, *own], True)
             context = HydraContext(loader, Callbacks())
             launcher = Plugins.instance().instantiate_launcher(context, task, config)
             batch = [[*for_job, f"+job_number={number}"] for number in numbers]

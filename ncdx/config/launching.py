@@ -6,7 +6,7 @@ from typing import Any
 from ncdx.errors import NcdxError
 
 from .composer import Composed
-from .syntax import literal
+from .syntax import in_quotes, literal
 
 _UNCHANGED: dict[str, tuple[tuple[Any, ...], str]] = {
     "callbacks": (({}, None), "ncdx runs no callbacks"),
@@ -47,15 +47,13 @@ def hydra_keys(composed: Composed) -> dict[str, Any]:
             value = (value or {}).get(part)
         if value not in allowed:
             raise NcdxError(f"hydra.{key} cannot be set: {reason}")
-    # Its default depends on the sweep's folder, which does not exist yet.
-    launcher = {
-        key: value for key, value in node["launcher"].items() if "${hydra" not in str(value)
-    }
+    launcher = {key: value for key, value in node["launcher"].items() if not _waits(value)}
     return {
         "run": node["run"]["dir"],
         "sweep": node["sweep"]["dir"],
         "launcher": launcher,
         "sweeper": {key: value for key, value in node["sweeper"].items() if key != "params"},
+        "name": node["job"]["name"],
         "environment": node["job"]["env_set"],
     }
 
@@ -66,16 +64,18 @@ def launching(composed: Composed, keys: dict[str, Any]) -> Launching:
     sweeper_class = sweeper["_target_"].rpartition(".")[2]
     if sweeper_class not in ("BasicSweeper", "OptunaSweeper"):
         raise NcdxError(f"hydra/sweeper is basic or optuna: ncdx cannot use {sweeper_class}")
+    values = {
+        **{f"launcher.{key}": literal(value) for key, value in keys["launcher"].items()},
+        **{
+            f"launcher.{key}": in_quotes(str(value))
+            for key, value in composed.hydra["launcher"].items()
+            if _waits(value)
+        },
+        **{f"job.env_set.{name}": literal(value) for name, value in keys["environment"].items()},
+        "job.name": literal(keys["name"]),
+    }
     launcher = [f"hydra/launcher={choices['hydra/launcher']}"]
-    launcher += [
-        f"++hydra.launcher.{key}={literal(value)}"
-        for key, value in keys["launcher"].items()
-        if value not in (None, {})
-    ]
-    launcher += [
-        f"++hydra.job.env_set.{name}={literal(value)}"
-        for name, value in keys["environment"].items()
-    ]
+    launcher += [f"++hydra.{key}={text}" for key, text in values.items()]
     in_turn = keys["launcher"]["_target_"].endswith(".BasicLauncher") and not keys["environment"]
     return Launching(
         keys["run"],
@@ -85,3 +85,8 @@ def launching(composed: Composed, keys: dict[str, Any]) -> Launching:
         sweeper.get("max_batch_size"),
         sweeper if sweeper_class == "OptunaSweeper" else None,
     )
+
+
+def _waits(value: Any) -> bool:
+    """Whether it is resolved only at the launch, as the sweep's folder does not exist before."""
+    return isinstance(value, str) and "${hydra" in value

@@ -50,7 +50,7 @@ def short_errors(subject: str) -> Iterator[None]:
 
 def quote(text: str) -> str:
     """Text that Hydra takes literally, whatever it holds."""
-    return _in_quotes(re.sub(r"(\\*)\$\{", r"\1\1\\${", text))
+    return in_quotes(re.sub(r"(\\*)\$\{", r"\1\1\\${", text))
 
 
 def literal(value: Any) -> str:
@@ -79,9 +79,9 @@ def sweep_values(key: str, text: str, loader: ConfigLoader | None = None) -> lis
     if key in (*PATH_KEYS, "output.dir") and _exists(text):
         return [quote(text)]
     if key in _TEXT_KEYS and not is_for_hydra:
-        return [_in_quotes(text)]
+        return [in_quotes(text)]
     if key in PATH_KEYS and not is_for_hydra:
-        return [quote(part) if _exists(part) else _in_quotes(part) for part in _split_paths(text)]
+        return [quote(part) if _exists(part) else in_quotes(part) for part in _split_paths(text)]
     parsed = parse(f"{key}={text}", loader)
     if not parsed.is_sweep_override():
         return [parsed.get_value_element_as_str()]
@@ -96,10 +96,10 @@ def sweep_values(key: str, text: str, loader: ConfigLoader | None = None) -> lis
             if len(values) > MOST_JOBS:
                 raise NcdxError(f"the sweep has more than {MOST_JOBS:,} jobs")
     is_text = key in (*PATH_KEYS, *_TEXT_KEYS)
-    return [_in_quotes(each) if is_text and each.isdecimal() else each for each in values]
+    return [in_quotes(each) if is_text and each.isdecimal() else each for each in values]
 
 
-def _in_quotes(text: str) -> str:
+def in_quotes(text: str) -> str:
     """Text in which only interpolations mean anything."""
     return QuotedString(text, Quote.single).with_quotes()
 

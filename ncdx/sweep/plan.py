@@ -108,9 +108,7 @@ class Planner:
             job = job.study.plan(job, data.indexed)
             self._check_longest(job, data)
         except Incompatible as reason:
-            skipped = str(reason)
-            if job.pipeline.tree:  # so that it is skipped once, and not once for each scan
-                job = replace(job, pipeline=replace(job.pipeline, linearizers=()))
+            skipped, job = str(reason), replace(job, pipeline=_as_far_as_known(job, data))
         return Planned("", replace(settings, job=job), data, skipped)
 
     def _data(self, job: Job) -> LoadedData:
@@ -133,3 +131,12 @@ class Planner:
         if job.pipeline.compressor and not job.pipeline.tree and meets_its_equal:
             MetricSpace(prepared).check()
         self._checked.add((loaded, job.pipeline, meets_its_equal))
+
+
+def _as_far_as_known(job: Job, loaded: LoadedData) -> Pipeline:
+    """A skipped job's pipeline, so that it is named as its peers are, and skipped only once."""
+    try:
+        needs = job.classifier.needs if job.classifier else "distances"
+        return job.pipeline.resolved(loaded.indexed.data.kind, needs)
+    except Incompatible:
+        return replace(job.pipeline, linearizers=()) if job.pipeline.tree else job.pipeline

@@ -119,14 +119,15 @@ def test_submitit_from_yaml_sends_no_items_and_is_repeated(cli):
     noise = np.random.default_rng(0).integers(0, 256, (8, 300, 300), np.uint8)
     save_images(Path("data"), noise, ["a", "b"] * 4)
     launcher = "defaults: [{override /hydra/launcher: submitit_local}]"
-    keys = preset(f"{launcher}\nhydra: {{launcher: {{timeout_min: 7}}}}")
+    settings = "{timeout_min: 7, submitit_folder: '${hydra.sweep.dir}/logs/%j'}"
+    keys = preset(f"{launcher}\nhydra: {{launcher: {settings}}}")
     sweep = "dataset.path=data", "compressor=zstd", "cv.folds=2", "classifier.k=1,3"
     launched = cli.run(*keys, *sweep)["jobs"]
     assert [job["error_rate"] for job in launched] == [
         job["error_rate"] for job in cli.run(*sweep)["jobs"]
     ]
     run = Path(launched[0]["folder"]).parent
-    sent = [file.stat().st_size for file in run.rglob("*_submitted.pkl")]
+    sent = [file.stat().st_size for file in run.glob("logs/*/*_submitted.pkl")]
     assert len(sent) == 2
     assert max(sent) < noise.nbytes / 2
     assert "timeout_min: 7" in run_process("run", "--repeat", run, "--cfg", "hydra").stdout

@@ -174,6 +174,15 @@ def test_the_planner_drops_unused_axes_and_skips_the_impossible(cli, folder):
     assert jobs["ppm sieve knn"]["params"]["compressor.order"] == "1"
 
 
+def test_a_value_that_one_dataset_cannot_meet_skips_that_job_alone(cli, folder):
+    save_images(Path("few"), *stripes(4))
+    jobs = cli.run("dataset.path=data,few", "compressor=zlib", "cv=shots", "cv.shots=1,5")["jobs"]
+    assert [job["status"] for job in jobs] == ["ok", "ok", "ok", "skipped"]
+    assert jobs[3]["name"] == "zlib row knn few shots=5"
+    assert "few" in jobs[3]["reason"]
+    assert "cv.shots is 5" in jobs[3]["reason"]
+
+
 def test_dry_run(cli, folder):
     planned, skipped = cli.run(
         f"dataset.path={folder}", "preprocess.size=200", "compressor=ppm,zlib", "--dry-run"
