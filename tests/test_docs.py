@@ -14,6 +14,7 @@ from ncdx.cli import COMMANDS
 from ncdx.config.composer import CONF
 from ncdx.config.settings import AXES, CORE, options
 from tests.helpers import ROOT, save_images, stripes
+from tests.stores import blank_store
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SMALL_SCENES = ["dataset.count=20", "dataset.width=24", "dataset.height=16", "classifier=knn"]
@@ -27,6 +28,7 @@ def blocks(page):
 @pytest.fixture
 def examples(tmp_path):
     """The files that the manual's examples name."""
+    blank_store()
     images, labels = stripes(side=40)
     names = [f"object{number // 2}{label}-{number}" for number, label in enumerate(labels)]
     save_images(tmp_path / "photos", images, labels, names)

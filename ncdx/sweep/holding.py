@@ -30,13 +30,14 @@ class HeldOut:
         self._for_trials = Planner(Part(_numbers(searched)))
         self._trial_scheme = _fitting(scheme, indexed, searched)
         self._winner_scheme = Holdout() if scheme and scheme.crossed else scheme
-        if not scheme:
-            self._for_winner = Planner(Part(_numbers(held)))
-        elif isinstance(scheme, Holdout):
-            self._for_winner = Planner()
-        else:
-            splits = tuple(np.where(held, "test", "train").tolist())
-            self._for_winner = Planner(Part(tuple(range(len(held))), splits))
+        rows, splits = _numbers(held), []
+        if scheme:
+            rows = tuple(range(len(held)))
+            splits = np.where(held, "test", "train").tolist()
+        if isinstance(scheme, Holdout):
+            splits = indexed.data.splits or []
+        notice = "a search on {} items chose this job, and its result is on {} others"
+        self._for_winner = Planner(Part(rows, tuple(splits), (notice.format(*self.counts),)))
 
     def trial(self, asked: Settings) -> Planned:
         return self._for_trials.plan_one(_with_scheme(asked, self._trial_scheme))

@@ -29,9 +29,11 @@ class Part:
 
     rows: tuple[int, ...]
     splits: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
 
     def of(self, data: Dataset) -> Dataset:
-        return replace(data.take(self.rows), splits=list(self.splits) or None)
+        notices = [*data.notices, *self.notices]
+        return replace(data.take(self.rows), splits=list(self.splits) or None, notices=notices)
 
 
 class LoadedData:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
 
-from ncdx.config.composer import Composer, is_for_hydra
+from ncdx.config.composer import Composer
 from ncdx.config.expand import Choices, Expansion, Request
 from ncdx.config.flags import Flags
 from ncdx.config.settings import AXES
@@ -33,6 +33,9 @@ class Asked:
         overrides = flags.overrides
         if self._saved:
             self._saved.load_plugins()
+            names_data = any(each.startswith(("dataset=", "dataset.path=")) for each in overrides)
+            if not names_data and any(job.get("dataset.path") == [] for job in self._saved.jobs):
+                raise NcdxError(f"{repeat} ran on data in memory: add dataset.path=")
             chooses_launcher = any(each.startswith("hydra/launcher=") for each in overrides)
             overrides = overrides if chooses_launcher else [*self._saved.launcher, *overrides]
         self.composer = Composer(flags)
@@ -84,7 +87,9 @@ class Asked:
         swept = [key for key, text in written.items() if "," in text or "(" in text]
         shown = [key for key in written if not key.startswith(("output", "engine", "cache"))]
         in_order = sorted(shown, key=lambda key: (key.startswith("dataset"), key not in swept))
-        words = [_word(key, written[key]) for key in in_order if not is_for_hydra(key)]
+        words = [_word(key, written[key]) for key in in_order]
+        if self._sources:
+            words[-1] = ",".join(source.name for source in self._sources)
         if self._saved:
             words.insert(0, f"repeat of {self._saved.folder.name}")
         return " ".join(["search", *words] if self._space else words) or "sweep"

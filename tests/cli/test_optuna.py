@@ -30,6 +30,7 @@ def test_the_best_trial_is_reported_on_items_and_groups_that_no_trial_had(cli):
     names = [f"{label}g{at // 6}-{at}" for at, label in enumerate(labels)]
     save_images(Path("data"), images, labels, names)
     winner = cli.job("dataset.path=data", "dataset.group=^[^-]+", *SEARCH, K)
+    assert "a search on 24 items chose this job, and its result is on 12 others" in cli.err
     tried = trials(winner)
     searched = {item.split("-")[0] for trial in tried for item in trial["columns"]["item"]}
     held = {item.split("-")[0] for item in items_of(winner)}

@@ -1,5 +1,6 @@
 """ncdx run --repeat"""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -65,3 +66,14 @@ def test_keys_change_a_repeat_and_changed_data_is_noted(cli, folder):
     (run / "config.yaml").write_text("- 1")
     assert "damaged" in cli.fails("run", "--repeat", run)
     assert "has no config.yaml" in cli.fails("run", "--repeat", ROOT / "tests/fixtures/results-1")
+
+
+def test_a_stopped_run_of_format_1_still_opens_and_repeats(cli):
+    """The fixture is a sweep on synthetic stripes, stopped midway. Never regenerate it."""
+    save_images(Path("data"), *stripes(noise=150, side=12))
+    shutil.copytree(ROOT / "tests/fixtures/sweep-1", "outputs/run")
+    first, second = json.loads(cli("compare", "--json"))["jobs"]
+    assert (first["status"], second["status"]) == ("ok", "stopped")
+    jobs = cli.run("--repeat", "outputs/run")["jobs"]
+    assert [job["name"] for job in jobs] == [first["name"], second["name"]]
+    assert jobs[0]["error_rate"] == first["error_rate"]

@@ -17,6 +17,7 @@ from mlflow.utils import validation
 from ncdx.sweep.stored import stored_results
 from ncdx.sweep.tracking.location import database, environment, list_link
 from tests.helpers import NCDX, QUIET, ROOT, free_port, run_process, serving, wait_for
+from tests.stores import blank_store
 
 ONE = "dataset.path=data", "compressor=zlib", "cv.folds=2", "output.figures=false"
 SWEEP = *ONE, "compressor=zlib,bzip2"
@@ -68,17 +69,9 @@ def ncdx_classifiers():
 """
 
 
-@pytest.fixture(scope="module")
-def blank_store(tmp_path_factory):
-    file = tmp_path_factory.mktemp("blank") / "mlflow.db"
-    MlflowClient(f"sqlite:///{file}")
-    return file
-
-
 @pytest.fixture
-def project(blank_store, folder):
-    """Data, a plugin, and a store that is quicker to copy than to create."""
-    shutil.copy(blank_store, "mlflow.db")
+def project(folder):
+    blank_store()
     Path("plugin.py").write_text(PLUGIN)
 
 
@@ -119,6 +112,14 @@ def test_a_sweep_is_a_parent_with_a_child_for_each_job(cli, project):
     kept = {"jobs.csv", "tables", "config.yaml", "sweep.json", "plugins"}
     assert kept <= artifacts(client, parent.info.run_id)
     assert f"/runs/{parent.info.run_id}?" in cli.err
+
+
+def test_a_run_is_repeated_from_mlflow_alone(cli, project):
+    (job,) = jobs_of(cli, "run", *ONE, "classifier=odd", "--plugin", "plugin.py")
+    shutil.rmtree("outputs")
+    os.remove("plugin.py")
+    again = cli.job("--repeat", job["mlflow_run_id"])
+    assert (again["name"], again["error_rate"]) == ("odd", job["error_rate"])
 
 
 def test_each_datasets_statistics_are_kept(cli, project):
@@ -247,10 +248,10 @@ def test_a_database_that_holds_anything_is_never_emptied(cli, folder):
 
 
 @pytest.mark.parametrize("move", [shutil.move, shutil.copytree])
-def test_a_project_of_0_1_0_can_be_renamed_or_copied(cli, blank_store, folder, tmp_path, move):
+def test_a_project_of_0_1_0_can_be_renamed_or_copied(cli, folder, tmp_path, move):
     old, new = tmp_path / "old name", tmp_path / "new name"
     old.mkdir()
-    client = MlflowClient(f"sqlite:///{shutil.copy(blank_store, old / 'mlflow.db')}")
+    client = MlflowClient(f"sqlite:///{blank_store(old)}")
     experiment = client.create_experiment("ncdx", (old / "mlartifacts").as_uri())
     sweep = client.create_run(experiment, tags={"ncdx.kind": "sweep"}).info.run_id
     for job in sorted((ROOT / "tests/fixtures/results-1").iterdir()):

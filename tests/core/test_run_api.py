@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import ncdx
-from ncdx.sweep.api import run
+from ncdx import run
 from tests.helpers import QUIET, save_images, stripes
 
 KEYS = "compressor=zlib,bzip2", "cv.folds=3", *QUIET
@@ -29,6 +29,11 @@ def test_a_path_a_dataset_and_arrays_give_the_command_lines_answers(cli):
         assert list(results.comparisons["p_value"]) == [document["comparisons"][0]["p_value"]]
     assert "bzip2 row knn" in repr(results)
     assert (results.folder / "jobs.csv").exists()
+    assert "ran on data in memory" in cli.fails("run", "--repeat", results.folder)
+    assert (
+        cli.run("--repeat", results.folder, f"dataset.path={path}")["comparisons"]
+        == (document["comparisons"])
+    )
 
 
 def test_several_datasets_of_which_one_cannot_meet_a_value():
