@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ncdx.engines.runtime import MATRIX_PAIRS, Runtime, require_memory
+from ncdx.engines.runtime import MATRIX_PAIRS, Runtime, free_memory, require_memory
 from ncdx.errors import Incompatible
 from ncdx.interfaces import Array, Compressor
 
@@ -23,7 +23,6 @@ from .signals import Signals, same_content
 
 _STRIP_PAIRS = 2_000_000
 _PART_STRIP_PAIRS = 100_000
-_PART_BYTES = 1_500_000_000
 
 
 class MetricSpace:
@@ -73,6 +72,9 @@ class MetricSpace:
             return 0
         return self.compressor.parts()
 
+    def with_parts(self, parts: Sequence[int]) -> "MetricSpace":
+        return MetricSpace(self.prepared, self.compressor.only(parts), self.runtime)
+
     def part_distances(self, rows: Array, columns: Array) -> Array:
         """By part, row and column: C(xy) less the mean of C(xx) and C(yy). Read-only too."""
         if self._part_blocks.hold(rows, columns):
@@ -82,7 +84,9 @@ class MetricSpace:
     def weighted_distances(self, rows: Array, columns: Array, weights: Array) -> Array:
         """The weighted sum of `part_distances`, in the memory of one part."""
         if not self._part_blocks.hold(rows, columns):
-            if not self._has_room_for_parts(rows, columns):
+            # A long strip of rows is asked for once, and would only take up memory.
+            likely_again = len(rows) <= len(columns) or len(rows) * len(columns) <= _STRIP_PAIRS
+            if not (likely_again and self._has_room_for_parts(rows, columns)):
                 with self._timed():
                     sides = self._sides(rows, (0, 0), columns, (0, 0))
                     return self._compression.weighted_block(*sides, weights)
@@ -166,9 +170,13 @@ class MetricSpace:
         square = row_view == column_view and np.array_equal(rows, columns)
         return xs, xs if square else self.prepared.signals(column_view).take(columns)
 
+    @cached_property
+    def _room_for_parts(self) -> int:
+        return free_memory() // 3
+
     def _has_room_for_parts(self, rows: Array, columns: Array) -> bool:
         needed = 4 * self.parts * len(rows) * len(columns)
-        return 0 < needed <= _PART_BYTES - self._part_blocks.nbytes
+        return needed > 0 and needed <= self._room_for_parts - self._part_blocks.nbytes
 
     def _measure_with_parts(self, rows: Array, columns: Array) -> Array:
         """The parts. The distances come at no more cost, so they are remembered too."""

@@ -47,6 +47,9 @@ class Fold(Protocol):
     def weighted_distances(self, rows: Array, columns: Array, weights: Array) -> Array:
         """The sum of `part_distances` with a weight for each part, which need not hold them all."""
 
+    def with_parts(self, parts: Sequence[int]) -> "Fold":
+        """This fold under a compressor that has only these parts, and so is faster."""
+
     def neighbours(self, rows: Array, k: int, offsets: Array | None = None) -> tuple[Array, Array]:
         """The k nearest training items, as positions in `train` and distances, nearest first.
 
@@ -86,11 +89,20 @@ class Classifier(Component, ABC):
         """About the most bytes that one fit takes, so that a job too large is refused at once."""
         return 0
 
+    def measures_all_pairs(self, training_items: int) -> bool:
+        """Whether a fit needs its whole matrix, which is then measured once for all folds."""
+        return self.needs == "distances"
+
     def fit(self, fold: Fold) -> State:
         """What `predict` needs. Single numbers in it are logged.
 
         If fitting cross-validates, it may give those predictions as `held_out`, which saves
-        doing so again when a compressor is chosen.
+        doing so again when a compressor is chosen. Its `held_out_scores` serve to calibrate it;
+        if they are not those of all of `train`, `held_out_labels` has their classes.
+
+        If it needs only some of `train` from now on, it may give their positions as `kept_items`,
+        which must include every class; likewise `kept_parts`. It then gets a fold of those alone,
+        and a model stores no more.
         """
         return {}
 

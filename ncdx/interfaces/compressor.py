@@ -98,13 +98,17 @@ class Compressor(Component, ABC):
     def parts(self) -> int:
         """If its size is a sum of parts that a classifier may weigh, their number; else 0.
 
-        A compressor with parts is `symmetric`, and has `part_sizes` and `Batch.doubled`.
+        A compressor with parts is `symmetric`, and has `part_sizes`, `only` and `Batch.doubled`.
         """
         return 0
 
     def part_sizes(self, xs: Batch, ys: Batch) -> Array:
         """By part, x and y: the sizes that add up to `joint_sizes`."""
         raise NotImplementedError(f"{type(self).__name__} does not define part_sizes")
+
+    def only(self, parts: Sequence[int]) -> Self:
+        """A copy that has just these of its parts, and does no work for the others."""
+        raise NotImplementedError(f"{type(self).__name__} does not define only")
 
 
 @dataclass(frozen=True)

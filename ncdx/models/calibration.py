@@ -54,17 +54,17 @@ def fit_sharpness(
     classes, labels = np.unique(fold.labels, return_inverse=True)
     if len(classes) < 2:
         return 1.0
-    positions, scores = _held_out_scores(classifier, fold, state, sample)
+    truth, scores = _held_out_scores(classifier, fold, state, sample)
     # An item that is alone in its class says nothing about how sure a right answer can be.
     class_groups = np.bincount(np.unique(np.column_stack([labels, fold.groups]), axis=0)[:, 0])
-    telling = class_groups[labels[positions]] > 1
+    telling = class_groups[truth] > 1
     gaps = scores.max(axis=1, keepdims=True) - scores
-    usual_gap = float(np.mean(gaps[np.isfinite(gaps)])) if len(positions) else 0
+    usual_gap = float(np.mean(gaps[np.isfinite(gaps)])) if len(truth) else 0
     if usual_gap <= 0:
         return 1.0
     if not telling.any():
         return 1 / usual_gap
-    return _least_loss(gaps[telling] / usual_gap, labels[positions][telling]) / usual_gap
+    return _least_loss(gaps[telling] / usual_gap, truth[telling]) / usual_gap
 
 
 def _least_loss(gaps: Array, labels: Array) -> float:
@@ -86,13 +86,16 @@ def _least_loss(gaps: Array, labels: Array) -> float:
 def _held_out_scores(
     classifier: Classifier, fold: FoldView, state: State, sample: int
 ) -> tuple[Array, Array]:
-    """Positions in `train`, and their scores from a classifier that saw none of their group."""
-    classes = np.unique(fold.labels)
+    """Some training items' classes, and their scores from a fit that saw none of their group."""
+    classes, numbers = np.unique(fold.labels, return_inverse=True)
     if "held_out_scores" in state:
-        return np.arange(len(fold.train)), state["held_out_scores"]
+        labels = state.get("held_out_labels", fold.labels)
+        return np.searchsorted(classes, labels), state["held_out_scores"]
     chosen = sampled(fold, sample)
     if classifier.needs == "neighbours":  # a training item is never given its own group
-        return chosen, np.asarray(classifier.scores(replace(fold, test=fold.train[chosen]), state))
+        return numbers[chosen], np.asarray(
+            classifier.scores(replace(fold, test=fold.train[chosen]), state)
+        )
     positions, rows = [np.empty(0, int)], [np.empty((0, len(classes)))]
     for known, held in fold.inner_splits(_INNER_SPLITS):
         held = held[: sample - sum(map(len, positions))]
@@ -108,4 +111,4 @@ def _held_out_scores(
         )
         positions.append(held)
         rows.append(scores)
-    return np.concatenate(positions), np.concatenate(rows)
+    return numbers[np.concatenate(positions)], np.concatenate(rows)

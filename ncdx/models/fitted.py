@@ -1,5 +1,6 @@
 """A fitted classifier, with all that it needs to label new items."""
 
+import logging
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -17,6 +18,7 @@ from ncdx.interfaces import Array, Classifier, Dataset, State
 from . import calibration, novelty, training
 from .fold import FoldView
 
+log = logging.getLogger(__name__)
 _DISTANCE_NEEDS = ("neighbours", "distances", "models")
 
 
@@ -73,10 +75,20 @@ class FittedClassifier:
             )
         if self.classifier.needs == "distances":  # they are all at hand now
             self.confidence["distances"] = novelty.usual_distances(fold)
+        if len(fold.train) < len(self.data):  # the classifier has no more use for the others
+            log.warning(
+                "the model keeps %d of the %d items, so more cannot be added to it later",
+                len(fold.train),
+                len(self.data),
+            )
+            self.data, self.units = self.data.take(fold.train.tolist()), fold.groups
+            self.order, self._prepared, self._indexed = np.arange(len(self.data)), None, None
         return self
 
     def with_more(self, data: Dataset) -> "FittedClassifier":
         """An unfitted model of these items too, with the same settings and label-free state."""
+        if "kept_items" in self.state:
+            raise NcdxError("the model kept only some of its items: fit it again on all of them")
         parts = [self.data, data]
         if any(part.groups for part in parts):
             parts = [replace(part, groups=part.groups or part.names) for part in parts]

@@ -1,7 +1,8 @@
 """One split of the items, as a classifier sees it. Test labels never come here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -65,6 +66,14 @@ class FoldView:
 
     def weighted_distances(self, rows: Array, columns: Array, weights: Array) -> Array:
         return self.space.weighted_distances(rows, columns, weights)
+
+    def with_parts(self, parts: Sequence[int]) -> Self:
+        return replace(self, space=self.space.with_parts(parts), shortlist=None)
+
+    def among(self, positions: Array) -> Self:
+        """With only these of the training items."""
+        train, labels, groups = (each[positions] for each in (self.train, self.labels, self.groups))
+        return replace(self, train=train, labels=labels, groups=groups)
 
     def neighbours(self, rows: Array, k: int, offsets: Array | None = None) -> tuple[Array, Array]:
         if (

@@ -40,7 +40,7 @@ def fit(classifier: Classifier, candidates: Sequence[FoldView]) -> tuple[FoldVie
     """
     states = [classifier.fit(fold) for fold in candidates]
     if len(candidates) == 1:
-        return candidates[0], states[0]
+        return _narrowed(candidates[0], states[0])
     wrong = np.array(
         [
             _held_out(classifier, *each) != each[0].labels
@@ -51,7 +51,7 @@ def fit(classifier: Classifier, candidates: Sequence[FoldView]) -> tuple[FoldVie
     gains = np.array([np.bincount(candidates[0].groups, wrong[0] - each) for each in wrong])
     gain = gains.sum(axis=1)
     best = int(np.argmax(np.where(gain > np.sqrt(np.sum(gains**2, axis=1)), gain, 0)))
-    return candidates[best], states[best]
+    return _narrowed(candidates[best], states[best])
 
 
 def predict(classifier: Classifier, fold: FoldView, state: State) -> Array:
@@ -63,6 +63,15 @@ def predict(classifier: Classifier, fold: FoldView, state: State) -> Array:
     return predicted
 
 
+def _narrowed(fold: FoldView, state: State) -> tuple[FoldView, State]:
+    """The fold with only what the classifier still needs."""
+    if "kept_parts" in state:
+        fold = fold.with_parts(state["kept_parts"].tolist())
+    if "kept_items" in state:
+        fold = fold.among(state["kept_items"])
+    return fold, state
+
+
 def _held_out(classifier: Classifier, fold: FoldView, state: State) -> Array:
     """Each training item's class, as predicted without it."""
     if "held_out" in state:
@@ -71,10 +80,6 @@ def _held_out(classifier: Classifier, fold: FoldView, state: State) -> Array:
         fold.distances(fold.train, fold.train)
     predicted = fold.labels.copy()
     for known, held in fold.inner_splits(5):
-        inner = replace(
-            fold, train=fold.train[known], labels=fold.labels[known], groups=fold.groups[known]
-        )
-        predicted[held] = predict(
-            classifier, replace(inner, test=fold.train[held]), classifier.fit(inner)
-        )
+        inner, inner_state = fit(classifier, [fold.among(known)])
+        predicted[held] = predict(classifier, replace(inner, test=fold.train[held]), inner_state)
     return predicted

@@ -14,6 +14,7 @@ from ncdx.distance.pipeline import Pipeline
 from ncdx.distance.prepared import PreparedItems
 from ncdx.distance.space import MetricSpace
 from ncdx.engines.runtime import Runtime
+from ncdx.models import training
 from ncdx.models.fold import FoldView
 from ncdx_plugins.classifiers.knn import vote
 from ncdx_plugins.classifiers.part_weights import learn_weights
@@ -199,7 +200,7 @@ def test_parts_are_the_same_whether_held_or_summed_tile_by_tile(monkeypatch):
     assert np.array_equal(
         fold.distances(fold.test, fold.train), ncdx.pairwise_distances(TEST, TRAIN, WORDS)
     )
-    monkeypatch.setattr("ncdx.distance.space._PART_BYTES", 0)
+    monkeypatch.setattr("ncdx.distance.space.free_memory", lambda: 0)
     assert np.array_equal(fold_of(WORDS).weighted_distances(fold.test, fold.train, weights), held)
 
 
@@ -270,3 +271,39 @@ def test_an_svm_that_cannot_fit_is_refused_though_its_matrix_would(monkeypatch):
     texts = [str(number) for number in range(5000)]
     with pytest.raises(ncdx.NcdxError, match=r"svm on 5,000 training items needs about 1\.4 GB"):
         ncdx.NCDClassifier(classifier="svm").fit(texts, np.arange(5000) % 2)
+
+
+def test_landmarks_are_ridge_regression_on_the_nearness_to_them(monkeypatch):
+    monkeypatch.setattr("ncdx_plugins.classifiers.landmarks.STRIP_PAIRS", 100)
+    svm, fold = ncdx.create("classifier", "svm", landmarks=9, diagonal="one"), fold_of()
+    narrow, state = training.fit(svm, [fold])
+    assert len(narrow.train) == 9
+    distances = fold.distances(np.arange(90), narrow.train)
+    features = 1 - distances / distances[narrow.train].mean()
+    ridge = Ridge(alpha=1 / float(state["C"])).fit(features[:60], 2 * np.eye(3)[fold.labels] - 1)
+    assert svm.scores(narrow, state) == pytest.approx(ridge.predict(features[60:]), abs=1e-6)
+
+
+def test_a_model_on_landmarks_keeps_only_them_and_the_parts_it_can_afford(monkeypatch, tmp_path):
+    monkeypatch.setattr("ncdx_plugins.classifiers.svm._PART_PAIRS", 61 * 20 * 5)
+    images, labels = stripes(30, side=12)
+    svm = ncdx.create("classifier", "svm", landmarks=20)
+    model = ncdx.NCDClassifier(WORDS, classifier=svm)
+    model.fit([*images[:60], np.zeros((12, 12), np.uint8)], [*labels[:60], "rare"])
+    assert len(model.model_.data) == 20
+    assert len(model.model_.pipeline.compressor.keep) == 5
+    assert "rare" in model.classes_
+    model.save(tmp_path / "small.ncdx")
+    loaded = ncdx.NCDClassifier.load(tmp_path / "small.ncdx")
+    assert loaded.predict(images[60:]).tolist() == labels[60:]
+    assert np.array_equal(loaded.predict_proba(images[60:]), model.predict_proba(images[60:]))
+    with pytest.raises(ncdx.NcdxError, match="kept only some"):
+        model.model_.with_more(model.model_.data)
+
+
+def test_a_large_run_turns_to_landmarks_and_says_so(cli, monkeypatch):
+    monkeypatch.setattr("ncdx_plugins.classifiers.svm._MOST_WITHOUT_LANDMARKS", 500)
+    monkeypatch.setattr("ncdx_plugins.classifiers.svm._LANDMARKS", 100)
+    job = cli.job("dataset=digits", "classifier=svm", "cv.folds=2")
+    assert job["metrics"]["landmarks"] == 100
+    assert job["error_rate"] < 0.08

@@ -42,6 +42,16 @@ def learn_weights(by_part: Array, labels: Array) -> Array:
     return np.asarray(shares * per_mean)
 
 
+def choose_parts(by_part: Array, labels: Array, count: int) -> Array:
+    """The numbers of the parts that matter most together: the lightest are dropped in rounds."""
+    kept, means = np.arange(len(by_part)), by_part.mean(axis=(1, 2))
+    while len(kept) > count:
+        shares = learn_weights(by_part[kept], labels) * means[kept]
+        heaviest = np.argsort(-shares, kind="stable")[: max(count, 3 * len(kept) // 4)]
+        kept = kept[np.sort(heaviest)]
+    return kept
+
+
 def _slopes(distances: Array, labels: Array) -> list[Array]:
     """How the two terms of the likelihood change with each pair's nearness."""
     values, vectors = np.linalg.eigh(centred(-bent(distances)))

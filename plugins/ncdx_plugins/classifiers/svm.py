@@ -1,17 +1,23 @@
 """A support vector machine on the kernel 1 - distance."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
+from ncdx.errors import NcdxError
 from ncdx.interfaces import Array, Classifier, Fold, State, param
 
+from .landmarks import STRIP_PAIRS, fit_on_landmarks, split_off
 from .least_squares import fit_least_squares
 from .margins import fit_machines, margins
-from .part_weights import bent, learn_weights
+from .part_weights import bent, choose_parts, learn_weights
 
 _MOST_TO_WEIGH = 1000
+_MOST_WITHOUT_LANDMARKS = 6000
+_LANDMARKS = 3000
+_PART_PAIRS = 720_000_000  # past this much work, the lightest parts are dropped
+_FEWEST_PARTS = 4
 
 
 @dataclass(frozen=True)
@@ -35,29 +41,75 @@ class Svm(Classifier):
     spectrum: Literal["clip", "keep", "shift"] = param(
         "clip", "what to do about negative eigenvalues"
     )
+    landmarks: int | Literal["auto"] = param(
+        "auto", "fit on the distances to this many items; auto is 3,000 of more than 6,000", 1
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.loss == "hinge" and self.landmarks != "auto":
+            raise NcdxError(
+                "classifier.landmarks needs the squared loss, not classifier.loss=hinge"
+            )
+
+    @classmethod
+    def upgrade(cls, params: dict[str, Any], stored_format: int) -> dict[str, Any]:
+        return {"loss": "hinge", **params} if stored_format == 1 else params
+
+    def measures_all_pairs(self, training_items: int) -> bool:
+        return self._columns(training_items) == training_items
 
     def memory(self, training_items: int) -> float:
         """In copies of the kernel; the eigenvectors and their workspace are the larger part."""
+        columns = self._columns(training_items)
+        if columns < training_items:
+            return 8 * 5 * (columns**2 + min(STRIP_PAIRS, columns * training_items))
         return 8 * training_items**2 * (7 if self.spectrum == "clip" else 5)
 
     def fit(self, fold: Fold) -> State:
-        state: State = {}
-        if fold.parts:
-            sample = fold.train[:_MOST_TO_WEIGH]
-            by_part = fold.part_distances(sample, sample)
-            state["part_weights"] = learn_weights(by_part, fold.labels[:_MOST_TO_WEIGH])
-        distances = _distances(fold, fold.train, fold.train, state)
+        if not self.measures_all_pairs(len(fold.train)):
+            return self._fit_landmarks(fold)
+        state = {"part_weights": learn_weights(*_sample(fold))} if fold.parts else {}
+        kernel, state["scaling"] = self._own_kernel(fold, fold.train, state)
+        if self.loss == "squared" or (self.loss == "auto" and fold.parts):
+            return state | fit_least_squares(kernel, fold, self.C, self.spectrum)
+        return state | self._fit_hinge(kernel, fold)
+
+    def _columns(self, training_items: int) -> int:
+        if self.landmarks != "auto":
+            return min(self.landmarks, training_items)
+        too_many = training_items > _MOST_WITHOUT_LANDMARKS and self.loss != "hinge"
+        return _LANDMARKS if too_many else training_items
+
+    def _own_kernel(self, fold: Fold, items: Array, state: State) -> tuple[Array, Array]:
+        """Among these items; and the scaling that made it."""
+        distances = _distances(fold, items, items, state)
         distances = (distances + distances.T) / 2
         # Weighted parts already put an item at a fair distance from itself.
         floor = _floor(distances) if self.diagonal == "nearest" and not fold.parts else 0
         np.fill_diagonal(distances, floor)
         # A shift and a scale only change what C means, and this makes it mean the same everywhere.
         spread = np.maximum(distances, floor).mean() - floor
-        state["scaling"] = np.array([floor, spread if spread > 1e-12 else 1])
-        kernel = _kernel(distances, state["scaling"])
-        if self.loss == "squared" or (self.loss == "auto" and fold.parts):
-            return state | fit_least_squares(kernel, fold, self.C, self.spectrum)
-        return state | self._fit_hinge(kernel, fold)
+        scaling = np.array([floor, spread if spread > 1e-12 else 1])
+        return _kernel(distances, scaling), scaling
+
+    def _fit_landmarks(self, fold: Fold) -> State:
+        positions, held = split_off(fold, self._columns(len(fold.train)))
+        state = {"kept_items": positions, "training_items": np.array(len(fold.train))}
+        if fold.parts:
+            by_part, labels = _sample(fold)
+            affordable = _PART_PAIRS // (len(fold.train) * len(positions))
+            kept = choose_parts(by_part, labels, max(_FEWEST_PARTS, affordable))
+            state |= {"kept_parts": kept, "part_weights": learn_weights(by_part[kept], labels)}
+            fold = fold.with_parts(kept.tolist())
+        landmarks = fold.train[positions]
+        state["scaling"] = self._own_kernel(fold, landmarks[:_MOST_TO_WEIGH], state)[1]
+
+        def kernel(at: Array) -> Array:
+            return _kernel(_distances(fold, fold.train[at], landmarks, state), state["scaling"])
+
+        fitted = fit_on_landmarks(kernel, len(landmarks), fold.labels, held, self.C)
+        return state | fitted | {"landmarks": np.array(len(landmarks))}
 
     def _fit_hinge(self, kernel: Array, fold: Fold) -> State:
         clipped = np.empty((len(kernel), 0))
@@ -77,13 +129,19 @@ class Svm(Classifier):
         return labels
 
     def scores(self, fold: Fold, state: State) -> Array:
-        strips = np.array_split(fold.test, 1 + len(fold.test) * len(fold.train) // 25_000_000)
+        strips = np.array_split(fold.test, 1 + len(fold.test) * len(fold.train) // STRIP_PAIRS)
         kernels = (
             _kernel(_distances(fold, strip, fold.train, state), state["scaling"])
             for strip in strips
             if len(strip)
         )
         return np.concatenate([margins(kernel, state) for kernel in kernels])
+
+
+def _sample(fold: Fold) -> tuple[Array, Array]:
+    """The parts' distances among the items on which they are weighed, and those items' labels."""
+    items = fold.train[:_MOST_TO_WEIGH]
+    return fold.part_distances(items, items), fold.labels[:_MOST_TO_WEIGH]
 
 
 def _distances(fold: Fold, rows: Array, columns: Array, state: State) -> Array:

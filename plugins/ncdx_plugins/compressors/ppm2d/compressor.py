@@ -46,6 +46,7 @@ class Ppm2d(CountingCompressor):
     scales: tuple[int, ...] | None = param(
         None, "code the image shrunk to each of these sides", 1, 4096
     )
+    keep: tuple[int, ...] | None = param(None, "only these of the models, numbered from 0", 0)
     discount: float = param(
         0.5, "what each symbol gives up to the escape; 0.5 is method D", 0.01, 0.99
     )
@@ -63,6 +64,9 @@ class Ppm2d(CountingCompressor):
             offset(neighbour)
         if self.scales == ():
             raise NcdxError("compressor.scales is empty")
+        count = len(self._all_models()) if self.keep is not None else 0
+        if self.keep is not None and not (self.keep and max(self.keep) < count):
+            raise NcdxError(f"compressor.keep must list some of the numbers 0 to {count - 1}")
         if self.window != "auto" and (len(self.window) != 2 or not self.window[1]):
             raise NcdxError("compressor.window must be auto or [lowest, span]")
 
@@ -92,8 +96,16 @@ class Ppm2d(CountingCompressor):
         weighable = self.preset == "words" and self.color == "models" and not self.template
         return len(self.models()) if weighable else 0
 
+    def only(self, parts: Sequence[int]) -> Self:
+        numbers = sorted(set(self.keep or range(self.parts())))
+        return replace(self, keep=tuple(numbers[part] for part in parts))
+
     def models(self) -> list[Model]:
-        preset = PRESETS[self.candidates()[0].preset]
+        numbered = enumerate(self._all_models())
+        return [model for number, model in numbered if not self.keep or number in self.keep]
+
+    def _all_models(self) -> list[Model]:
+        preset = PRESETS[_CANDIDATES[0] if self.preset == "auto" else self.preset]
         if self.preset != "words":
             preset += COLOUR if self.color == "models" else CHANNELS
         models = [
