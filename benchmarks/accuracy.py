@@ -1,6 +1,9 @@
 """The error rates of `experiment=best` and its rivals, and what the defaults were chosen on."""
 
+import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +12,14 @@ import ncdx
 from ncdx.reporting.results import Result
 from ncdx.statistics.paired import compare
 from ncdx.statistics.predictions import Predictions
+from ncdx.tables import csv_text
 
-from .common import BY_OBJECT, main, run, sample, save, show
+from .common import BY_OBJECT, NCDX, QUIET, main, measure, run, sample, save, seconds, show
+from .few_shots import development, omniglot, shots
 
 HOLDOUT = "cv=holdout", "cv.train_per_class=100", "cv.test_per_class=100"
 PPMS = "ppm2d", "ppm"
+FIRST_RELEASE = "7e7a5a3"
 
 
 def _result(*keys):
@@ -67,7 +73,7 @@ def table(data):
 
 
 def photos(data):
-    """Small sets of photos, on which bzip2 and PPMd are affordable."""
+    """Small sets of grey photos, on which bzip2 and PPMd are affordable."""
     tiles, labels = [], []
     for number, photo in enumerate(data.photos[70:]):
         places = np.random.default_rng(number).permutation(15)[:6]
@@ -111,7 +117,7 @@ def photos(data):
         ),
     ]
     rows = [
-        [title, *(_percent(_result(*keys, *rival)) for rival in rivals)]
+        [title, *(_percent(_result(*keys, *rival, "preprocess.color=false")) for rival in rivals)]
         for title, keys in sets.items()
     ]
     show(
@@ -177,5 +183,57 @@ def strings(data):
     show("R8: error, %", ["method", "error (95% interval)", "without duplicates"], rows)
 
 
+def cost(data):
+    """On 1,000 colour photos, against the first release, which is taken from Git."""
+    here, old = Path(__file__).parents[1], Path("old").resolve()
+    old.mkdir()
+    archive = subprocess.check_output(["git", "-C", here, "archive", FIRST_RELEASE])
+    subprocess.run(["tar", "-xC", old], input=archive, check=True)
+    files = sample(sorted((data.folder / "flowers17").glob("*/*/*")), 1000)
+    for name, some in {"all.csv": files, "few.csv": sorted(files)[:60]}.items():
+        rows = [(file, file.parent.name) for file in some]
+        Path(name).write_text(csv_text([("path", "label"), *rows]))
+    jobs = {
+        "matrix": lambda path: ["matrix", path, "--out", "matrix.npy"],
+        "best, ten folds": lambda path: ["run", f"dataset.path={path}", "experiment=best", *QUIET],
+    }
+
+    def timed(root, job):
+        program = sys.executable, "-c", "from ncdx.cli import script; script()"
+        command = "env", f"PYTHONPATH={root}:{root / 'plugins'}", *program
+        measure(*command, *job("few.csv"), "cache.enabled=false")  # which compiles the kernels
+        return measure(*command, *job("all.csv"), "cache.enabled=false")[0]
+
+    times = {title: [timed(root, job) for root in (old, here)] for title, job in jobs.items()}
+    rows = [[title, f"{a:.1f}", f"{b:.1f}", f"{b / a:.2f}"] for title, (a, b) in times.items()]
+    show("1,000 photos: seconds", ["job", "0.1.0", "now", "ratio"], rows)
+
+
+def landmarks(data):
+    """All of Fashion-MNIST. `svc` is its rival, apart since each takes minutes."""
+    keys = f"dataset.path={data.fashion}", "cv=holdout", "experiment=best", "cache.enabled=false"
+    took, memory, out = measure(NCDX, "run", *QUIET, *keys, "--json")
+    (job,) = json.loads(out)["jobs"]
+    row = ["best", f"{100 * job['error_rate']:.2f}", f"{took:.0f}", f"{memory:.1f}"]
+    show("Fashion-MNIST, its own split", ["method", "error, %", "seconds", "GB"], [row])
+
+
+def svc(data):
+    from sklearn.svm import SVC
+
+    fashion, wrong = ncdx.load(data.fashion), []
+    features, labels = np.reshape(fashion.items, (len(fashion), -1)) / 255, np.array(fashion.labels)
+    known = np.array(fashion.splits) == "train"
+
+    def classify():
+        machine = SVC(C=10).fit(features[known], labels[known])
+        wrong.extend(machine.predict(features[~known]) != labels[~known])
+
+    took = seconds(classify)
+    row = ["scikit-learn's SVC", f"{100 * np.mean(wrong):.2f}", f"{took:.0f}"]
+    show("Fashion-MNIST, its own split", ["method", "error, %", "seconds"], [row])
+
+
 if __name__ == "__main__":
-    main(__doc__, {section.__name__: section for section in (table, photos, kernels, strings)})
+    sections = shots, omniglot, development, table, photos, kernels, strings, cost, landmarks, svc
+    main(__doc__, {section.__name__: section for section in sections})
