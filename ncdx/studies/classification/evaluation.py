@@ -19,7 +19,7 @@ from ncdx.studies.splits import TRAIN_ONLY, UNUSED
 
 from . import scoring
 from .controls import trivial_cues
-from .evaluation_folds import FoldRunner, keeps_details, shared_candidates
+from .evaluation_folds import FoldRunner, keeps_details, measures_all_pairs, shared_candidates
 from .evaluation_rows import Rows
 from .scoring import Evaluation
 
@@ -122,7 +122,7 @@ def evaluate(job: Job, indexed: IndexedDataset, runtime: Runtime) -> Evaluation:
 
 def _nearest_of_predicted(job: Job, rows: Rows, all_measured: bool) -> Array:
     assert job.classifier
-    if all_measured or job.classifier.needs == "distances":
+    if all_measured or measures_all_pairs(job, rows.splits):
         return rows.nearest_of_predicted(math.inf)
     has_distances = job.classifier.needs in ("neighbours", "models")
     return rows.nearest_of_predicted(_EXPLAINING_PAIRS if has_distances else 0)

@@ -55,6 +55,12 @@ def shared_candidates(job: Job, indexed: IndexedDataset, runtime: Runtime) -> Ca
     return None if pool is None else candidates(job, indexed, runtime, pool, job.cv.crossed)
 
 
+def measures_all_pairs(job: Job, splits: Array) -> bool:
+    assert job.classifier
+    trained = np.sum((splits[0] != UNUSED) & (splits[0] != 0))
+    return job.classifier.measures_all_pairs(int(trained))
+
+
 def keeps_details(job: Job, splits: Array) -> bool:
     """Whether the job has distances, and so few that figures may use them all."""
     assert job.classifier and job.cv
@@ -94,7 +100,7 @@ class FoldRunner:
     def _measure_training_items(self) -> bool:
         """For a classifier that needs every pair. True if no fold has any left to measure."""
         assert self.job.classifier and self.job.cv
-        if not self.shared or self.job.classifier.needs != "distances":
+        if not self.shared or not measures_all_pairs(self.job, self.splits):
             return False
         drawn, each = self._ever_drawn(), np.sum(self.splits[0] == TRAIN_ONLY)
         for space, _ in self.shared:
@@ -107,10 +113,8 @@ class FoldRunner:
     def _measure_test_items(self, space: MetricSpace, test: Array) -> None:
         """Against the training items of every draw at once, since the draws overlap."""
         assert self.job.classifier
-        drawn, measures = (
-            self._ever_drawn(),
-            self.job.classifier.needs in ("neighbours", "distances"),
-        )
+        drawn, by_neighbours = self._ever_drawn(), self.job.classifier.needs == "neighbours"
+        measures = by_neighbours or measures_all_pairs(self.job, self.splits)
         if self.shared and measures and 0 < len(test) * len(drawn) <= MATRIX_PAIRS:
             space.distances(test, drawn)
 
