@@ -75,11 +75,12 @@ class Writer:
             self._top = self._top or run
             result.mlflow_run_id, result.mlflow_parent_id = run, self._parent
             result.save()
+            # First, since MLflow reads the whole run back to find where its artifacts go.
+            self._client.log_artifacts(run, str(result.folder))
             params = result.params | {"data_digest": result.data_digest}
             self._client.log_inputs(run, [self._dataset(result)])
             # No curve is logged as a metric: Compare would show its last point as if it were all.
             self._log(run, params, result.metrics)
-            self._client.log_artifacts(run, str(result.folder))
             ended = result.started + result.metrics.get("seconds", 0)
             self._client.set_terminated(run, _STATUS[result.status], int(ended * 1000))
         self._shared = dict(params.items() & (self._shared or params).items())
