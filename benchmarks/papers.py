@@ -1,5 +1,8 @@
 """The experiments of the two papers, on public data."""
 
+import tempfile
+from pathlib import Path
+
 from .common import BY_OBJECT, NCDX, main, measure, run, show
 
 PRESETS = [f"experiment=lan_harvey_{name}" for name in ("simple", "complex", "ground_truth")]
@@ -16,9 +19,10 @@ CLAIMS = (
 
 def presets(data):
     """As a new user runs them: no arguments, and nothing cached."""
-    rows = [
-        [name, f"{measure(NCDX, 'run', name, 'cache.enabled=false')[0]:.0f}"] for name in PRESETS
-    ]
+    rows = []
+    for preset in PRESETS:
+        empty_cache = f"NCDX_CACHE_DIR={tempfile.mkdtemp(dir=Path.cwd())}"
+        rows.append([preset, f"{measure('env', empty_cache, NCDX, 'run', preset)[0]:.0f}"])
     show("The presets", ["preset", "seconds"], rows)
 
 

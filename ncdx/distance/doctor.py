@@ -132,6 +132,6 @@ def _alternative(space: MetricSpace, longest_pair: int) -> str:
         ranks[name] = (0, trial.compressor.size(first)) if own < _SEES_COPIES else (1, own)
     best = sorted(ranks, key=ranks.__getitem__)[:3]
     options = " or ".join(
-        f"compressor={name} (self-distance {measured[name]:.2f})" for name in best
+        f"compressor={name} (self-distance {measured[name]:z.2f})" for name in best
     )
     return f"use {options}" if best else "make the items smaller"
