@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ncdx.interfaces import Array
+
 from .figures import Chart, Intervals, Numbers, Series
 
 _TICKS = 5
@@ -35,7 +37,10 @@ class Axis:
         return cls(low - margin, high + margin, max(1, step) if is_whole else step)
 
     def at(self, value: float) -> float:
-        return round(100 * float(value - self.low) / (self.high - self.low), 2)
+        return round(float(self.places([value])[0]), 2)
+
+    def places(self, values: Numbers) -> Array:
+        return np.interp(values, (self.low, self.high), (0, 100))
 
     def ticks(self) -> list[tuple[float, str]]:
         steps = range(math.ceil(self.low / self.step), math.floor(self.high / self.step) + 1)
@@ -62,8 +67,8 @@ class Frame:
         return "M" + "L".join(low + high[::-1]) + "Z"
 
     def _points(self, xs: Numbers, ys: Numbers) -> list[str]:
-        pairs = (pair for pair in zip(xs, ys, strict=True) if math.isfinite(sum(pair)))
-        return [f"{self.x.at(x):g} {100 - self.y.at(y):.4g}" for x, y in pairs]
+        points = np.column_stack([self.x.places(xs), 100 - self.y.places(ys)])
+        return [f"{x:.4g} {y:.4g}" for x, y in points[np.isfinite(points).all(axis=1)].tolist()]
 
 
 def interval_axis(figure: Intervals) -> Axis:

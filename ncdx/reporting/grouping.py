@@ -40,7 +40,7 @@ def protocol(result: Result) -> Settings:
     return {
         key: value
         for key, value in result.settings.items()
-        if key.partition(".")[0] == "cv" or (key == "dataset.group" and value)
+        if key.partition(".")[0] == "cv" or key == "dataset.group"
     }
 
 
@@ -65,12 +65,11 @@ def contests(
         ).values()
     )
     data_names, protocols = datasets(results), [protocol(jobs[0]) for jobs in same]
-    # Should one protocol have given two sets of test items, they are told apart by number.
-    numbered = _occurrences([(jobs[0].data_digest, frozen(protocol(jobs[0]))) for jobs in same])
+    names = protocol_names(protocols)
+    # Contests that no setting tells apart, as when their test items differ, go by number.
+    numbered = _occurrences(zip((jobs[0].data_digest for jobs in same), names, strict=True))
     method_names, found = _method_names(results, alone=len(same) == 1), []
-    for jobs, own, name, number in zip(
-        same, protocols, protocol_names(protocols), numbered, strict=True
-    ):
+    for jobs, own, name, number in zip(same, protocols, names, numbered, strict=True):
         dataset = data_names[jobs[0].data_digest]
         name = f"{name} ({number})".strip() if number > 1 else name
         title = ", ".join(filter(None, [dataset, name])) if len(same) > 1 else ""

@@ -50,7 +50,8 @@ def remarks(results: Sequence[Result]) -> list[str]:
             named = [job.name for job in jobs if notice in job.notices]
             about += [names[digest]] if len(named) == len(jobs) else named
         is_general = all(notice in result.notices for result in finished)
-        found.append(notice if is_general else f"{some(about, 3)}: {notice}")
+        names_its_data = about == notice.split()[:1]
+        found.append(notice if is_general or names_its_data else f"{some(about, 3)}: {notice}")
     return found
 
 

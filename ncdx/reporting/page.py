@@ -49,7 +49,7 @@ def page(summary: Summary, quick: bool = False) -> str:
         facts=_facts(summary),
         jobs=[_job(summary, result, quick) for result in summary.results],
         not_done=_not_done(summary.results),
-        opened=_first_to_show(summary),
+        featured=summary.featured(),
         pictures=pictures,
     )
 
@@ -100,13 +100,6 @@ def _facts(summary: Summary) -> dict[str, list[str]]:
         "Command": list(dict.fromkeys(filter(None, (origin.command for origin in summary.runs)))),
     }
     return {heading: lines for heading, lines in facts.items() if lines}
-
-
-def _first_to_show(summary: Summary) -> str | None:
-    """The name of the job whose figures are unfolded: the winner, or else the first."""
-    finished = [result.name for result in summary.results if result.status == "ok"]
-    ranked = [row.get("job") for table in summary.tables[:1] for row in table.tidy()[:1]]
-    return next((name for name in [*ranked, *finished] if name in finished), None)
 
 
 def _not_done(results: Sequence[Result]) -> Table:

@@ -17,7 +17,7 @@ from .scores import Headline, Score
 from .summary import tidy_settings
 
 SIGNIFICANT = 0.05
-_MOST_IN_GRID = 60
+_MOST_DRAWN = 60
 
 
 @dataclass(frozen=True)
@@ -160,11 +160,12 @@ def ranking_figure(standing: Standing, reference: tuple[str, str] | None = None)
     """`reference` is a metric to mark, and what it is."""
     rows = [Interval(name, score.value, score.ends) for name, score in standing.scores.items()]
     notes = ["Lines are 95% intervals."] if standing.best.ends else []
+    notes += [f"These are the best {_MOST_DRAWN}."] if len(rows) > _MOST_DRAWN else []
     return Intervals(
         standing.file_name("ranking"),
         "Ranking",
         standing.best.headline.title,
-        rows,
+        rows[:_MOST_DRAWN],
         standing.best.mean(reference[0]) if reference else None,
         note=" ".join(notes + ([f"Dotted: {reference[1]}."] if reference else [])),
         group=standing.contest.title,
@@ -173,7 +174,7 @@ def ranking_figure(standing: Standing, reference: tuple[str, str] | None = None)
 
 def significance_figure(standing: Standing) -> Figure:
     """Lan and Harvey's Fig. 8, with adjusted p-values on a fixed scale."""
-    names = list(standing.scores)[:_MOST_IN_GRID]
+    names = list(standing.scores)[:_MOST_DRAWN]
     places = {name: at for at, name in enumerate(names)}
     cells, shades = [[""] * len(names) for _ in names], np.zeros((len(names), len(names)))
     for test in standing.tests:

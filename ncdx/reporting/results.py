@@ -154,6 +154,8 @@ def _from_format_1(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
     run = stored["mlflow_parent_id"] or stored["mlflow_run_id"]
     stored["settings"] = {key: _typed(text) for key, text in stored.pop("params").items()}
     stored["settled"] = {}
+    if stored["settings"].get("cv") == "kfold":
+        stored["settings"]["cv.repeats"] = 1
     stored["details"] = {"takes_strings": stored.pop("takes_strings")}
     # Those of components changed with their parameters too, so they say nothing of the code.
     stored["details"]["fingerprints"] = {

@@ -91,6 +91,12 @@ class Summary:
     def notices(self) -> list[str]:
         return list(dict.fromkeys(self._whole.notices))
 
+    def featured(self) -> Result | None:
+        """The job whose own figures are shown first: the winner, or else the first."""
+        finished = {result.name: result for result in self.results if result.status == "ok"}
+        ranked = [row.get("job") for table in self.tables[:1] for row in table.tidy()[:1]]
+        return next((finished[name] for name in [*ranked, *finished] if name in finished), None)
+
     def jobs(self) -> list[dict[str, Any]]:
         """A row for each job, with a column for each key and each metric."""
         return [

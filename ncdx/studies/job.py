@@ -15,7 +15,7 @@ from ncdx.distance.space import MetricSpace
 from ncdx.engines.runtime import Runtime
 from ncdx.interfaces import Array, Classifier, Component, Compressor, DataSource
 from ncdx.reporting.figures import Figure
-from ncdx.reporting.ranked import ranked_section
+from ncdx.reporting.ranked_section import ranked_section
 from ncdx.reporting.ranking import standings
 from ncdx.reporting.results import COSTS, Curve, Result, Settings
 from ncdx.reporting.scores import Headline

@@ -255,6 +255,18 @@ def test_a_run_writes_its_report_without_matplotlib(datasets):
     assert page.read_text().count('data-name="mistakes"') == 2
 
 
+def test_a_papers_format_writes_the_main_figures(cli, datasets):
+    keys = "dataset.path=a,b", "metric=ncd,pixels", "cv=shots", "cv.shots=1,2", "cv.repeats=2"
+    cli("run", *keys, "output.mlflow=false", "output.figures=svg")
+    assert {file.stem for file in Path("outputs").glob("*/*.svg")} == {
+        "learning_curve.a",
+        "learning_curve.b",
+        "critical_difference",
+    }
+    assert len(list(Path("outputs").rglob("confusion.svg"))) == 1
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(("extension", "start"), [("pdf", b"%PDF"), ("svg", b"<?xml")])
 def test_figures_are_drawn_later_without_the_data(cli, tmp_path, extension, start):
     images, labels = stripes(3, noise=150, side=12)
@@ -302,7 +314,7 @@ def test_stored_results_open_whole(cli, fixture):
     jobs = json.loads(cli("compare", FIXTURES / fixture, "--json"))["jobs"]
     assert [job["metrics"] for job in jobs] == [each["metrics"] for each in stored]
     assert all(
-        job["params"] == each.get("params", job["params"])
+        job["params"].items() >= each.get("params", {}).items()
         for job, each in zip(jobs, stored, strict=True)
     )
     cli("report", FIXTURES / fixture)
@@ -317,6 +329,13 @@ def test_results_of_format_1_give_the_answers_that_they_gave(cli):
     assert now["anova"] == then["anova"]
     for old, new in zip(then["comparisons"], now["comparisons"], strict=False):
         assert old.items() <= new.items()
+
+
+def test_a_result_of_format_1_is_tested_against_one_of_today(cli, tmp_path):
+    save_images(tmp_path / "stripes", *stripes(noise=110))
+    cli.run("dataset.path=stripes", "compressor=bzip2")
+    document = json.loads(cli("compare", FIXTURES / "results-1", "outputs", "--json"))
+    assert len(document["comparisons"]) == 3
 
 
 def damaged(value):

@@ -6,7 +6,7 @@ from typing import Any, Self
 from ncdx.reporting.across import curves_over
 from ncdx.reporting.figures import Chart, Figure, Interval, Intervals, Series
 from ncdx.reporting.grouping import frozen, grouped, method
-from ncdx.reporting.ranked import curve_chart, ranked_section
+from ncdx.reporting.ranked_section import curve_chart, ranked_section
 from ncdx.reporting.ranking import Standing, standings
 from ncdx.reporting.results import Result
 from ncdx.reporting.scores import Headline, Score

@@ -14,7 +14,7 @@ from ncdx.errors import Incompatible, NcdxError
 from ncdx.interfaces import Array, param
 from ncdx.reporting.figures import Figure
 from ncdx.reporting.grouping import grouped
-from ncdx.reporting.ranked import ranked_section
+from ncdx.reporting.ranked_section import ranked_section
 from ncdx.reporting.ranking import standings
 from ncdx.reporting.results import Result
 from ncdx.reporting.scores import Headline

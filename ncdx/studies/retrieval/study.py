@@ -10,7 +10,7 @@ from ncdx.digests import digest
 from ncdx.engines.runtime import Runtime
 from ncdx.errors import Incompatible, NcdxError
 from ncdx.interfaces import Array, param
-from ncdx.reporting.ranked import curve_chart, ranked_section
+from ncdx.reporting.ranked_section import curve_chart, ranked_section
 from ncdx.reporting.ranking import standings
 from ncdx.reporting.results import Result
 from ncdx.reporting.scores import Headline

@@ -76,7 +76,7 @@ def curve_chart(
 
 
 def _tally(found: Sequence[Standing]) -> str:
-    """Which method led the most contests, and how often significantly."""
+    """Which methods led the most contests, and how often significantly."""
     led: dict[str, list[bool]] = {}
     for standing in found:
         (name, best), *others = standing.scores.items()
@@ -85,7 +85,10 @@ def _tally(found: Sequence[Standing]) -> str:
             led.setdefault(name, []).append(bool(test and test["p_holm"] < SIGNIFICANT))
     if not led:
         return f"No method led another in any of the {len(found)} rankings."
-    name = max(led, key=lambda each: len(led[each]))
     tested = any(standing.tests for standing in found)
-    margin = f", and significantly ahead of the next in {sum(led[name])}" if tested else ""
-    return f"{name} is first in {len(led[name])} of the {len(found)} rankings{margin}."
+    leaders = [
+        f"{name} leads {len(wins)}" + (f" ({sum(wins)} significantly)" if tested else "")
+        for name, wins in sorted(led.items(), key=lambda each: -len(each[1]))
+    ]
+    rest = f"; {len(leaders) - 3} more lead some" if len(leaders) > 3 else ""
+    return f"Of the {len(found)} rankings, {', '.join(leaders[:3])}{rest}."
