@@ -102,6 +102,7 @@ def _fit(model: FittedClassifier, context: CommandContext, out: Path) -> None:
                 f"takes {_FEWEST_OF_ONE_CLASS} distinct items, and a classifier with distances"
             )
         log.warning("there is one class, so the model can only say what is unlike it")
-    model_file.save(model.fit(context.runtime).calibrate(context.runtime), out)
+    runtime = replace(context.runtime, stores_batches=True)
+    model_file.save(model.fit(runtime).calibrate(runtime), out)
     classes = f"{len(indexed.classes)} classes" if indexed.classes[1:] else "one class"
     log.info("Wrote %s: %s, %d items in %s", out, model.classifier.name, len(model.data), classes)

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ncdx.data.sources import existing
@@ -39,9 +40,9 @@ def main(arguments: Sequence[str]) -> None:
     suffixes = [".json" if parsed.json else ".csv"]
     out = output_path(parsed.out, parsed.paths, suffixes) if parsed.out else None
     context = CommandContext(parsed.overrides, LOADING_AXES)
-    model = model_file.load(existing(parsed.paths[0]))
+    model = model_file.load(existing(parsed.paths[0]), mapped=True)
     data = context.load(parsed.paths[1:], model.data, model.preprocess)
-    found = model.assess(data, context.runtime)
+    found = model.assess(data, replace(context.runtime, stores_batches=True))
     rows = [_row(model, found, at, name, rate) for at, name in enumerate(data.names)]
     if parsed.json:
         text = json.dumps(rows, indent=1) + "\n"

@@ -51,7 +51,7 @@ def check_writable(path: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
     """A temporary path, with the same suffix, that takes the place of `path` on success."""
     if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
         yield path
@@ -62,8 +62,9 @@ def replacing(path: Path) -> Iterator[Path]:
         if target.exists():  # never, even for a moment, more open than the file was
             temporary.touch(0o600)
         yield temporary
-        with temporary.open("r+b") as file:
-            os.fsync(file.fileno())
+        if durable:  # against a power cut too
+            with temporary.open("r+b") as file:
+                os.fsync(file.fileno())
         if target.exists():
             _inherit_access(target, temporary)
         temporary.replace(target)

@@ -7,6 +7,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,10 @@ from ncdx.digests import digest
 from ncdx.errors import NcdxError, describe
 from ncdx.interfaces import Array, Component, param
 
+from .mapped import map_arrays, write_arrays
+
 log = logging.getLogger(__name__)
+_LARGEST_ENTRY = 500_000_000
 _SCHEMA = """
     PRAGMA auto_vacuum = FULL;
     PRAGMA journal_mode = WAL;
@@ -78,11 +82,16 @@ class Cache:
                 return _unpack(body)
         return None
 
-    def put(self, family: str, key: str | Sequence[Array], arrays: Sequence[Array]) -> None:
+    def put(
+        self, family: str, key: str | Sequence[Array], arrays: Sequence[Array], file_bytes: int = 0
+    ) -> None:
         """Store `arrays` under a key, or under a head that `heads` will list."""
         head, body = b"" if isinstance(key, str) else _pack(key), _pack(arrays)
-        name, size = key if isinstance(key, str) else digest(head), len(head) + len(body)
-        if size > min(self.max_bytes, 500_000_000):
+        name, size = (
+            key if isinstance(key, str) else digest(head),
+            len(head) + len(body) + file_bytes,
+        )
+        if size > min(self.max_bytes, _LARGEST_ENTRY):
             return
         row = family, name, size, time.time(), digest(family, name, body), head, body
         self._run("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
@@ -90,6 +99,19 @@ class Cache:
         self._room -= size
         if self._room < 0:
             self._evict()
+
+    def get_mapped(self, family: str, head: Sequence[Array]) -> list[Array] | None:
+        key = digest(_pack(head))
+        found = self.get(family, key)
+        return map_arrays(self._file(family, key), *found) if found else None
+
+    def put_mapped(self, family: str, head: Sequence[Array], arrays: Sequence[Array]) -> None:
+        """As `put`, for large 1-D arrays. They get a file of their own, which is quick to open."""
+        file_bytes = sum(array.nbytes for array in arrays)
+        if file_bytes <= min(self.max_bytes, _LARGEST_ENTRY):
+            path = self._file(family, digest(_pack(head)))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self.put(family, head, write_arrays(path, arrays), file_bytes)
 
     def remember(self, family: str, key: str, compute: Callable[[], Array]) -> Array:
         found = self.get(family, key)
@@ -106,6 +128,7 @@ class Cache:
     def clear(self) -> None:
         self._run("DELETE FROM entries")
         self._run("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._remove_files_without_entry(np.inf)
 
     def close(self) -> None:
         if self._database:
@@ -119,8 +142,20 @@ class Cache:
                 FROM entries) WHERE newer > ?)""",
             self.max_bytes if self.usage()[1] <= self.max_bytes else self.max_bytes * 0.9,
         )
+        self._remove_files_without_entry(time.time() - 10)  # a newer one may be about to get it
         # Other runs write too, so look again before all of the room is used.
         self._room = (self.max_bytes - self.usage()[1]) // 4
+
+    def _file(self, family: str, key: str) -> Path:
+        return self.path.with_name("arrays") / f"{family}-{key}.arrays"
+
+    def _remove_files_without_entry(self, written_before: float) -> None:
+        files = set(self._file("", "").parent.glob("[!.]*.arrays"))
+        entries = self._run("SELECT family, key FROM entries") if files else []
+        for file in files - {self._file(*entry) for entry in entries}:
+            with suppress(OSError):  # Windows keeps a file that another process has mapped
+                if file.stat().st_mtime < written_before:
+                    file.unlink()
 
     def _run(self, query: str, *values: object) -> list[Any]:
         with self._lock:

@@ -20,6 +20,8 @@ class Runtime:
     progress: bool = False
     kept: dict[str, Any] | None = None
     """If given, prepared batches stay here for later calls, as memory allows."""
+    stores_batches: bool = False
+    """Whether the columns are a model's items, so that their batches are worth caching."""
     computed_pairs: int = 0
     seconds: float = 0.0
     """Spent on distances, representing the items included."""

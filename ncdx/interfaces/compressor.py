@@ -95,6 +95,13 @@ class Compressor(Component, ABC):
         """The block method: `joint_size` for each x (rows) and y (columns)."""
         return np.array([[self.joint_size(x, y) for y in ys.state] for x in xs.state], float)
 
+    def packed(self, batch: Batch) -> list[Array] | None:
+        """A batch as 1-D arrays of numbers, if `prepare` is slow enough to be worth caching."""
+        return None
+
+    def unpacked(self, arrays: Sequence[Array]) -> Batch:
+        raise NotImplementedError(f"{type(self).__name__} does not define unpacked")
+
     def parts(self) -> int:
         """If its size is a sum of parts that a classifier may weigh, their number; else 0.
 

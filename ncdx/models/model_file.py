@@ -12,11 +12,13 @@ import numpy as np
 
 from ncdx.data.preprocess import Preprocess
 from ncdx.data.writing import replacing
+from ncdx.digests import digest
 from ncdx.distance.pipeline import DEFAULTS, Distance, Pipeline
 from ncdx.errors import NcdxError, describe
 from ncdx.interfaces import Array, Component, Dataset, Origin, State
 from ncdx.registry import create, registry
 
+from .archive import read_archive, write_archive
 from .fitted import FittedClassifier
 
 FORMAT = 2
@@ -60,16 +62,16 @@ def save(model: FittedClassifier, path: Path) -> None:
     }
     if any(np.asarray(array).dtype.hasobject for array in arrays.values()):
         raise NcdxError("a model can hold only plain arrays, and a component's state is not one")
-    header["arrays"] = sorted(arrays)
+    header |= {"arrays": sorted(arrays), "checksum": digest(arrays["items"])}
     arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
     with replacing(path) as temporary, temporary.open("wb") as file:
-        np.savez_compressed(file, **arrays)
+        write_archive(file, arrays)
 
 
-def load(path: Path) -> FittedClassifier:
+def load(path: Path, mapped: bool = False) -> FittedClassifier:
+    """With `mapped`, it opens sooner, but the file must stay as it is while the model is used."""
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            arrays = dict(archive)
+        arrays = read_archive(path, mapped)
         header = json.loads(arrays["header"].tobytes())
         if header["format"] > FORMAT:
             raise NcdxError(
@@ -77,7 +79,10 @@ def load(path: Path) -> FittedClassifier:
                 "upgrade ncdx"
             )
         model = _model(_from_format_1(header, arrays) if header["format"] == 1 else header, arrays)
-        if not _is_whole(model) or not arrays.keys() >= set(header.get("arrays", ())):
+        as_saved = header["format"] == 1 or (
+            arrays.keys() >= set(header["arrays"]) and digest(arrays["items"]) == header["checksum"]
+        )
+        if not (as_saved and _is_whole(model)):
             raise NcdxError(_DAMAGED)
         model.state = _StoredState(path, model.state)
         return model

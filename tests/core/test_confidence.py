@@ -1,6 +1,7 @@
 """Probabilities, and "I don't know"."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -115,3 +116,25 @@ def test_a_model_of_format_1_gets_probabilities_too():
     with np.load(ROOT / "tests/fixtures/model-1-answers.npz") as answers:
         likeliest = model.classes_[model.predict_proba(answers["queries"]).argmax(axis=1)]
         assert likeliest.tolist() == answers["ppm2d-svm"].tolist()
+
+
+@pytest.mark.parametrize("keys", [[], ["classifier=knn"]])
+def test_a_query_prepares_only_itself_and_a_damaged_cache_changes_nothing(
+    cli, folder, monkeypatch, keys
+):
+    monkeypatch.setattr("ncdx.models.archive._LARGE_BYTES", 0)
+    cli("fit", folder, *keys, "--out", "model")
+    save_images(Path(), TEST[0][:2], ["a", "b"])
+    expected = [cli("predict", "model", name, "cache.enabled=false") for name in "ab"]
+    compressor, prepared = type(ncdx.create("compressor", "ppm2d")), []
+    prepare = compressor.prepare
+    monkeypatch.setattr(
+        compressor, "prepare", lambda self, items: prepared.extend(items) or prepare(self, items)
+    )
+    assert (cli("predict", "model", "a"), len(prepared)) == (expected[0], 1)
+    files = list(Path(".cache").rglob("*.arrays"))
+    for file in files:
+        file.write_bytes(b"\xff" * file.stat().st_size)
+    assert (cli("predict", "model", "b"), len(prepared)) == (expected[1], 2 + 36)
+    cli("cache", "clear")
+    assert not any(file.exists() for file in files)

@@ -12,10 +12,11 @@ import numpy as np
 from ncdx.digests import digest
 from ncdx.distance.signals import Signals
 from ncdx.engines.runtime import Runtime
-from ncdx.engines.workers import Parallelism, Workers
+from ncdx.engines.workers import Local, Parallelism, Workers
 from ncdx.interfaces import Array
 
 from . import tiles
+from .stored_batches import StoredBatches
 from .tiles import Pairing, Sizes
 
 _MOST_ITEMS = 256  # a tile's sums then stay in a core's own cache
@@ -40,6 +41,15 @@ class PairBlock:
         return self.rows is self.columns and self.pairing.reversible
 
     @cached_property
+    def stored(self) -> StoredBatches | None:
+        """Only threads of this process can share the cache's files."""
+        runtime, compressor = self.runtime, self.pairing.compressor
+        in_threads = isinstance(runtime.engine, Local) and compressor.releases_gil
+        if runtime.stores_batches and runtime.cache and in_threads and self.pairing.batch_bytes:
+            return StoredBatches(runtime.cache, compressor)
+        return None
+
+    @cached_property
     def _pair_bytes(self) -> float:
         return float(self.rows.nbytes.mean() + self.columns.nbytes.mean()) + 1
 
@@ -54,8 +64,13 @@ class PairBlock:
             most = int(
                 min(_PLAIN_TILE_BYTES / self._pair_bytes, max(16, pairs / 24 / threads)) ** 0.5
             )
-        batches = []
+        batches: list[Array] = []
         for run in runs:
+            if self.stored and signals is self.columns:
+                known, run = self.stored.cut(signals, run)
+                batches += known
+            if not len(run):
+                continue
             weight = np.maximum(
                 1 / np.clip(most, 1, _MOST_ITEMS),
                 self._counted_bytes(signals, run) / (self.pairing.batch_bytes or np.inf),
@@ -165,6 +180,8 @@ class _Batches:
         key = f"{self.block.pairing}{name}"
         if kept is not None and key in kept:
             return kept[key]
+        if self.block.stored and signals is self.block.columns:
+            return self.workers.submit(self.block.stored.prepare, signals.take(batches[number]))
         if name not in self.shared:
             self.shared[name] = self.workers.share(signals.take(batches[number]).items)
         prepared = self.workers.submit(tiles.prepare, self.block.pairing, self.shared[name])

@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -53,12 +54,18 @@ class CountingCompressor(Compressor):
         signals = [signal for members in sets for signal in members]
         owners = np.repeat(np.arange(len(sets), dtype=np.uint16), [len(each) for each in sets])
         models = [count(len(sets), samples) for samples in self.samples(signals, owners)]
-        lengths = np.sum([model.lengths for model in models], axis=0)
-        batch = Batch(lengths / _UNITS_PER_BYTE, models, sum(model.nbytes for model in models))
-        if not self.parts():
-            return batch
-        doubled = np.array([doubled_lengths(model) for model in models])
-        return replace(batch, doubled=doubled / _UNITS_PER_BYTE)
+        doubled = np.array([doubled_lengths(model) for model in models]) if self.parts() else None
+        return _batch(models, doubled)
+
+    def packed(self, batch: Batch) -> list[Array]:
+        doubled = np.empty(0) if batch.doubled is None else batch.doubled.ravel() * _UNITS_PER_BYTE
+        return [doubled, *(array for model in batch.state for array in model.arrays())]
+
+    def unpacked(self, arrays: Sequence[Array]) -> Batch:
+        from .tables import Counts
+
+        models = Counts.all_from(arrays[1:])
+        return _batch(models, arrays[0].reshape(len(models), -1) if self.parts() else None)
 
     def joint_sizes(self, xs: Batch, ys: Batch) -> Array:
         from .pairs import joint_lengths
@@ -76,3 +83,10 @@ class CountingCompressor(Compressor):
             alone = [x]
             sizes[part] = joint_lengths(alone, alone if mirror else [y]) / _UNITS_PER_BYTE
         return sizes
+
+
+def _batch(models: list[Any], doubled: Array | None) -> Batch:
+    lengths = np.sum([model.lengths for model in models], axis=0)
+    nbytes = sum(model.nbytes for model in models)
+    doubled = None if doubled is None else doubled / _UNITS_PER_BYTE
+    return Batch(lengths / _UNITS_PER_BYTE, models, nbytes, doubled)

@@ -1,6 +1,9 @@
 """Count the grams of a batch of items into inverted lists, one pair of layers a level."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Self
 
 import numpy as np
 
@@ -28,6 +31,23 @@ class Counts:
     @property
     def nbytes(self) -> int:
         return sum(array.nbytes for layer in self.contexts + self.grams for array in layer)
+
+    def arrays(self) -> list[Array]:
+        numbers = np.array([len(self.grams), self.alphabet, self.discount, self.largest], float)
+        return [numbers, self.lengths, *chain(*self.contexts, *self.grams)]
+
+    @classmethod
+    def all_from(cls, arrays: Iterable[Array]) -> list[Self]:
+        """The inverse of `arrays`, for several models in turn."""
+        models, rest = [], iter(arrays)
+        for levels, alphabet, discount, largest in map(np.ndarray.tolist, rest):
+            lengths = next(rest)
+            contexts, grams = (
+                [Layer(*islice(rest, len(Layer._fields))) for _ in range(int(levels))]
+                for _ in range(2)
+            )
+            models.append(cls(contexts, grams, int(alphabet), discount, lengths, int(largest)))
+        return models
 
 
 def count(items: int, samples: Samples) -> Counts:
