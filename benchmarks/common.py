@@ -36,7 +36,7 @@ class Data:
 
     @cached_property
     def photos(self):
-        return ncdx.load(self.folder / "bsds100").items
+        return ncdx.load(self.folder / "bsds100", color=False).items
 
     @cached_property
     def mnist(self):
@@ -140,7 +140,8 @@ def main(description, sections):
     )
     parsed = parser.parse_args()
     data, home = Data(parsed.data, parsed.fashion.resolve()), Path.cwd()
-    os.environ["PYTHONPATH"] = str(Path(__file__).parents[1])
+    root = Path(__file__).parents[1]
+    os.environ["PYTHONPATH"] = os.pathsep.join(map(str, [root, root / "plugins"]))
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         os.environ["NCDX_CACHE_DIR"] = str(Path(scratch, "cache"))

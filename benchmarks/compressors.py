@@ -103,7 +103,7 @@ def ppm(data):
         model = ncdx.NCDClassifier("ppm").fit(stored, np.arange(len(stored)) % 2)
         first, later = (seconds(model.predict, [query[1:]]) for query in stored[:2])
         peer = loops.loop_seconds(
-            loops.ppmd(model.model_.method.compressor.order), stored, stored, len(stored)
+            loops.ppmd(model.model_.pipeline.compressor.order), stored, stored, len(stored)
         )
         rows.append([title, f"{peer:.2f}", f"{peer / first:.1f}x", f"{peer / later:.0f}x"])
     show(
