@@ -10,7 +10,7 @@ import numpy as np
 
 from ncdx.engines.runtime import MATRIX_PAIRS, Runtime, free_memory, require_memory
 from ncdx.errors import Incompatible
-from ncdx.interfaces import Array, Compressor
+from ncdx.interfaces import Array, Compressor, Dataset
 
 from .blocks import Blocks
 from .compression.formulas import weighted_sum
@@ -71,6 +71,9 @@ class MetricSpace:
         if not (self._asked_for and plain and self._compression.pairing.symmetric):
             return 0
         return self.compressor.parts()
+
+    def extended(self, more: Dataset) -> "MetricSpace":
+        return MetricSpace(self.prepared.extended(more), self._asked_for, self.runtime)
 
     def with_parts(self, parts: Sequence[int]) -> "MetricSpace":
         return MetricSpace(self.prepared, self.compressor.only(parts), self.runtime)

@@ -50,6 +50,12 @@ class Fold(Protocol):
     def with_parts(self, parts: Sequence[int]) -> "Fold":
         """This fold under a compressor that has only these parts, and so is faster."""
 
+    def with_tilts(self, degrees: Sequence[float]) -> "Fold":
+        """With a rotated copy of `train` after it for each angle, under the same labels and groups.
+
+        Items that are not images, or that have masks, get no copies.
+        """
+
     def neighbours(self, rows: Array, k: int, offsets: Array | None = None) -> tuple[Array, Array]:
         """The k nearest training items, as positions in `train` and distances, nearest first.
 

@@ -70,6 +70,27 @@ class FoldView:
     def with_parts(self, parts: Sequence[int]) -> Self:
         return replace(self, space=self.space.with_parts(parts), shortlist=None)
 
+    def with_tilts(self, degrees: Sequence[float]) -> Self:
+        data = self.space.prepared.data
+        if data.kind != "image" or data.masks or not len(degrees):
+            return self
+        from scipy.ndimage import rotate
+
+        copies = data.take(self.train.tolist() * len(degrees))
+        angles = np.repeat(degrees, len(self.train))
+        tilted = [
+            rotate(image, angle, reshape=False, order=1, mode="nearest")
+            for image, angle in zip(copies.items, angles, strict=True)
+        ]
+        return replace(
+            self,
+            space=self.space.extended(replace(copies, items=tilted)),
+            train=np.append(self.train, len(self.space) + np.arange(len(tilted))),
+            labels=np.tile(self.labels, 1 + len(degrees)),
+            groups=np.tile(self.groups, 1 + len(degrees)),
+            shortlist=None,
+        )
+
     def among(self, positions: Array) -> Self:
         """With only these of the training items."""
         train, labels, groups = (each[positions] for each in (self.train, self.labels, self.groups))

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.ndimage import rotate
 from scipy.spatial.distance import cdist
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
@@ -189,8 +190,25 @@ def test_weights_go_to_the_part_that_tells_the_classes_apart():
 WORDS = ncdx.create("compressor", "ppm2d", preset="words")
 
 
+@pytest.mark.parametrize("metric", ["ncd", "hog"])
+def test_tilts_are_training_on_rotated_copies(metric):
+    def scores(images, labels, tilts):
+        svm = ncdx.create("classifier", "svm", loss="squared", C=4, tilts=tilts)
+        fitted = ncdx.NCDClassifier(classifier=svm, metric=metric).fit(images, labels).model_
+        return fitted._scores(fitted._testing(ncdx.Dataset(TEST, LABELS[60:]), Runtime()))
+
+    few, labels = TRAIN[:6], LABELS[:6]
+    copies = [
+        rotate(each, angle, reshape=False, order=1, mode="nearest")
+        for angle in (-12, 12)
+        for each in few
+    ]
+    assert scores(few, labels, "auto") == pytest.approx(scores(few + copies, labels * 3, ()))
+    assert scores(few, labels, "auto") != pytest.approx(scores(few, labels, ()))
+
+
 def test_parts_are_the_same_whether_held_or_summed_tile_by_tile(monkeypatch):
-    fold, weights = fold_of(WORDS), np.arange(24.0)
+    fold, weights = fold_of(WORDS), np.arange(26.0)
     batch = WORDS.prepare(IMAGES)
     joint = WORDS.part_sizes(batch, batch)
     expected = (joint - (batch.doubled[:, :, None] + batch.doubled[:, None]) / 2)[:, 60:, :60]

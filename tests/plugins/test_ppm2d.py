@@ -276,7 +276,7 @@ def test_parts_add_up_and_know_their_doubled_sizes():
     images[0] = pixels.to_grey(images[0])
     batch, doubled = compressor.prepare(images), compressor.pool([[each] * 2 for each in images])
     by_part = compressor.part_sizes(batch, batch)
-    assert len(by_part) == compressor.parts() == 24
+    assert len(by_part) == compressor.parts() == 26
     assert np.array_equal(by_part.sum(axis=0), compressor.joint_sizes(batch, batch))
     assert np.array_equal(batch.doubled.sum(axis=0), doubled.sizes)
     assert np.array_equal(batch.doubled, by_part.diagonal(axis1=1, axis2=2))

@@ -16,8 +16,10 @@ from .part_weights import bent, choose_parts, learn_weights
 _MOST_TO_WEIGH = 1000
 _MOST_WITHOUT_LANDMARKS = 6000
 _LANDMARKS = 3000
-_PART_PAIRS = 720_000_000  # past this much work, the lightest parts are dropped
+_PART_PAIRS = 780_000_000  # past this much work, the lightest parts are dropped
 _FEWEST_PARTS = 4
+_TILTS = (-12.0, 12.0)
+_MOST_TO_TILT = 1000
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,12 @@ class Svm(Classifier):
     landmarks: int | Literal["auto"] = param(
         "auto", "fit on the distances to this many items; auto is 3,000 of more than 6,000", 1
     )
+    tilts: tuple[float, ...] | Literal["auto"] = param(
+        "auto",
+        "also train on images rotated by these degrees; auto does so for one or two a class",
+        -180,
+        180,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -51,6 +59,8 @@ class Svm(Classifier):
             raise NcdxError(
                 "classifier.landmarks needs the squared loss, not classifier.loss=hinge"
             )
+        if self.tilts not in ("auto", ()) and self.landmarks != "auto":
+            raise NcdxError("classifier.landmarks cannot be combined with classifier.tilts")
 
     @classmethod
     def upgrade(cls, params: dict[str, Any], stored_format: int) -> dict[str, Any]:
@@ -64,21 +74,36 @@ class Svm(Classifier):
         columns = self._columns(training_items)
         if columns < training_items:
             return 8 * 5 * (columns**2 + min(STRIP_PAIRS, columns * training_items))
-        return 8 * training_items**2 * (7 if self.spectrum == "clip" else 5)
+        rows = training_items * (1 if self.tilts == "auto" else 1 + len(self.tilts))
+        return 8 * rows**2 * (7 if self.spectrum == "clip" else 5)
 
     def fit(self, fold: Fold) -> State:
         if not self.measures_all_pairs(len(fold.train)):
             return self._fit_landmarks(fold)
         state = {"part_weights": learn_weights(*_sample(fold))} if fold.parts else {}
+        squared = self.loss == "squared" or (self.loss == "auto" and fold.parts > 0)
+        count, state["tilts"] = len(fold.train), np.array(self._tilts(fold, squared), float)
+        fold = fold.with_tilts(state["tilts"].tolist())
         kernel, state["scaling"] = self._own_kernel(fold, fold.train, state)
-        if self.loss == "squared" or (self.loss == "auto" and fold.parts):
-            return state | fit_least_squares(kernel, fold, self.C, self.spectrum)
-        return state | self._fit_hinge(kernel, fold)
+        if squared:
+            state |= fit_least_squares(kernel, fold, self.C, self.spectrum)
+        else:
+            state |= self._fit_hinge(kernel, fold)
+        # The copies are not items of the caller's fold.
+        return state | {key: state[key][:count] for key in state if key.startswith("held_out")}
+
+    def _tilts(self, fold: Fold, squared: bool) -> tuple[float, ...]:
+        if self.tilts != "auto":
+            return self.tilts
+        # More examples of a class show such variation themselves.
+        few = len(fold.train) <= min(2 * len(np.unique(fold.labels)), _MOST_TO_TILT)
+        return _TILTS if few and squared else ()
 
     def _columns(self, training_items: int) -> int:
         if self.landmarks != "auto":
             return min(self.landmarks, training_items)
         too_many = training_items > _MOST_WITHOUT_LANDMARKS and self.loss != "hinge"
+        too_many = too_many and self.tilts in ("auto", ())
         return _LANDMARKS if too_many else training_items
 
     def _own_kernel(self, fold: Fold, items: Array, state: State) -> tuple[Array, Array]:
@@ -129,6 +154,7 @@ class Svm(Classifier):
         return labels
 
     def scores(self, fold: Fold, state: State) -> Array:
+        fold = fold.with_tilts(list(state.get("tilts", ())))
         strips = np.array_split(fold.test, 1 + len(fold.test) * len(fold.train) // STRIP_PAIRS)
         kernels = (
             _kernel(_distances(fold, strip, fold.train, state), state["scaling"])
