@@ -67,8 +67,6 @@ def mcnemar(wrong_a: Array, wrong_b: Array, groups: Array) -> float:
     Under the null, each group's difference in mistakes is as likely to have either sign. With one
     item a group, that is McNemar's binomial test.
     """
-    from scipy.stats import binom
-
     differences = unit_totals(wrong_a.astype(int) - wrong_b, groups)[0].astype(int)
     # The distribution of the total of the differences that favour one classifier.
     chances = np.ones(1)
@@ -76,12 +74,22 @@ def mcnemar(wrong_a: Array, wrong_b: Array, groups: Array) -> float:
         *np.unique(abs(differences[differences != 0]), return_counts=True), strict=True
     ):
         one_size = np.zeros(size * count + 1)
-        one_size[::size] = binom.pmf(np.arange(count + 1), count, 0.5)
+        one_size[::size] = _chances_of_heads(count)
         chances = np.convolve(chances, one_size)
     if differences.sum() == 0:
         return 1.0
     fewer = min(differences[differences > 0].sum(), -differences[differences < 0].sum())
     return float(min(1, 2 * chances[: fewer + 1].sum()))
+
+
+def _chances_of_heads(tosses: int) -> Array:
+    """The binomial law, without the slow import of scipy.stats."""
+    from scipy.special import gammaln
+
+    log_factorials = gammaln(np.arange(tosses + 1) + 1)
+    log_ways = log_factorials[-1] - log_factorials - log_factorials[::-1]
+    chances: Array = np.exp(log_ways - tosses * math.log(2))
+    return chances
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

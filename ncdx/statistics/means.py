@@ -75,15 +75,24 @@ def mean_interval(values: Array) -> tuple[float, float] | None:
 
 def welch(samples: Sequence[Array]) -> dict[str, float]:
     """Welch's t-test for two samples, and his ANOVA for more; empty if one has no variance."""
-    from scipy import stats
+    # Every run on images comes here, and scipy.stats takes longer to import than many take to run.
+    from scipy.special import fdtrc
 
-    if any(len(sample) < 2 or np.var(sample) < 1e-12 for sample in samples):
+    if any(len(sample) < 2 for sample in samples):
         return {}
-    if len(samples) == 2:
-        test = stats.ttest_ind(*samples, equal_var=False)
-        return {"t": float(test.statistic), "df": float(test.df), "p": float(test.pvalue)}
-    test = stats.f_oneway(*samples, equal_var=False)
-    return {"f": float(test.statistic), "p": float(test.pvalue)}
+    sizes, means, variances = np.array(
+        [(len(sample), sample.mean(), sample.var(ddof=1)) for sample in samples]
+    ).T
+    if variances.min() < 1e-12:
+        return {}
+    count, weights = len(samples), sizes / variances
+    between = weights @ (means - np.average(means, weights=weights)) ** 2 / (count - 1)
+    doubt = np.sum((1 - weights / weights.sum()) ** 2 / (sizes - 1)) / (count**2 - 1)
+    f, freedom = float(between / (1 + 2 * (count - 2) * doubt)), float(1 / (3 * doubt))
+    p = float(fdtrc(count - 1, freedom, f))
+    if count == 2:
+        return {"t": float(np.sign(means[0] - means[1]) * f**0.5), "df": freedom, "p": p}
+    return {"f": f, "p": p}
 
 
 def rank_correlation(a: Array, b: Array) -> float | None:

@@ -60,10 +60,10 @@ def test_new_items_cost_only_their_rows(cli, folder, compressor):
     assert cli("matrix", folder, keys[1]) == cli("matrix", folder, keys[1], "cache.enabled=false")
 
 
-def test_holdout_computes_only_the_block_that_knn_needs(cli, folder):
-    assert computed(cli, f"dataset.path={folder}", "cv=holdout", "cv.train_per_class=8") == [
-        12 * 24
-    ]
+def test_holdout_computes_only_the_rows_that_knn_tests_and_calibrates_on(cli, tmp_path):
+    save_images(tmp_path / "many", *stripes(80, side=8))
+    pairs = computed(cli, "dataset.path=many", "cv=holdout", "cv.train_per_class=60")
+    assert pairs == [(60 + 50) * 180]
 
 
 def test_the_two_orders_are_kept_apart(tmp_path):

@@ -102,6 +102,17 @@ def test_mortensens_table_2_from_its_sums_of_squares(between, within, f, p):
     assert anova.p == pytest.approx(p, rel=0.01, abs=1e-300)
 
 
+def test_welchs_tests_equal_scipys():
+    random = np.random.default_rng(0)
+    samples = [random.normal(at / 2, 1 + at, 8 + 5 * at) for at in range(4)]
+    two = stats.ttest_ind(*samples[:2], equal_var=False)
+    four = stats.f_oneway(*samples, equal_var=False)
+    assert means.welch(samples[:2]) == pytest.approx(
+        {"t": two.statistic, "df": two.df, "p": two.pvalue}
+    )
+    assert means.welch(samples) == pytest.approx({"f": four.statistic, "p": four.pvalue})
+
+
 def test_no_variance_gives_no_number():
     flat = np.array([[0.3] * 5, [0.7] * 5])
     assert (

@@ -188,7 +188,7 @@ class FoldRunner:
         """From so many training items that calibrating costs less than testing, if it can."""
         assert self.job.classifier
         free = fold.shortlist and self.job.classifier.needs == "neighbours"
-        sample = calibration.SAMPLE if free else np.clip(tested // 4, _FEWEST, calibration.SAMPLE)
+        sample = calibration.SAMPLE if free else np.clip(tested // 10, _FEWEST, calibration.SAMPLE)
         return calibration.fit_sharpness(self.job.classifier, fold, state, int(sample))
 
     @cached_property
