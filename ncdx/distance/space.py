@@ -51,6 +51,10 @@ class MetricSpace:
             raise Incompatible("this needs a compressor: use metric=ncd")
         return self.prepared.settled(self._asked_for)
 
+    def inherit(self, earlier: "MetricSpace") -> None:
+        """Take over what a space of the same items, pipeline and compressor has measured."""
+        self._blocks, self._part_blocks = earlier._blocks, earlier._part_blocks
+
     def matrix(self) -> Array:
         everything = np.arange(len(self))
         return self.distances(everything, everything)

@@ -20,14 +20,15 @@ class Shortlist:
     space: MetricSpace
     order: Array
     units: Array
-    _found: tuple[Array, Array] = field(default=(np.empty((0, 0)), np.empty((0, 0))), init=False)
+    _found: tuple[Array, Array] = (np.empty((0, 0)), np.empty((0, 0)))
 
     def among(self, rows: Array, train: Array, k: int) -> tuple[Array, Array] | None:
         """None if the list is too short for some row."""
         if self._found[0].shape[1] < 2 * k + 20:
             units, back = self.units[self.order], np.argsort(self.order)
+            length = max(2 * k + 20, self._found[0].shape[1] * 3 // 2)  # k may rise by ones
             positions, distances = self.space.nearest(
-                self.order, self.order, 2 * k + 20, (units, units)
+                self.order, self.order, length, (units, units)
             )
             self._found = self.order[positions[back]], distances[back]
         place = np.full(len(self.order), -1)

@@ -183,6 +183,21 @@ def test_a_value_that_one_dataset_cannot_meet_skips_that_job_alone(cli, folder):
     assert "cv.shots is 5" in jobs[3]["reason"]
 
 
+def test_jobs_that_share_their_neighbours_predict_as_they_do_alone(cli, hard):
+    keys = f"dataset.path={hard}", "compressor=zlib,bzip2", "cv.folds=3", "classifier.k=9,1,2,20"
+    shared, alone = (cli.run(*keys, f"cache.enabled={on}")["jobs"] for on in ("true", "false"))
+    assert list(map(by_content, shared)) == list(map(by_content, alone))
+    assert [job["metrics"]["from_cache"] for job in shared] == [0, 1, 1, 1] * 2
+    assert not any(job["metrics"]["from_cache"] for job in alone)
+
+
+def test_a_classifier_predicts_the_same_after_any_other(cli, hard):
+    keys = f"dataset.path={hard}", "cv.folds=3", "compressor.preset=texture"
+    swept = cli.run(*keys, "classifier=knn,svm,mdl")["jobs"]
+    backwards = cli.run(*keys, "classifier=mdl,svm,knn")["jobs"]
+    assert list(map(by_content, swept)) == list(map(by_content, backwards[::-1]))
+
+
 def test_dry_run(cli, folder):
     planned, skipped = cli.run(
         f"dataset.path={folder}", "preprocess.size=200", "compressor=ppm,zlib", "--dry-run"
@@ -290,7 +305,7 @@ def test_fit_on_train_refits_for_each_fold(cli, hard):
     keys = f"dataset.path={hard}", "tree=sieve", "tree.bins=4", "cv.folds=3"
     shared, refitted = cli.run(*keys, "fit_on=all,train", "cache.enabled=false")["jobs"]
     assert (shared["params"]["fit_on"], refitted["params"]["fit_on"]) == ("all", "train")
-    assert refitted["metrics"]["computed_pairs"] == 3 * 12 * 24
+    assert refitted["metrics"]["computed_pairs"] == 3 * (12 + 24) * 24  # with calibration
 
 
 def test_retrieval(cli, hard):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,6 +22,8 @@ Candidates = list[tuple[MetricSpace, Shortlist | None]]
 _BATCHES = 10
 _FEWEST = 50
 """Of the held-out items that a calibration is fitted on."""
+_latest: WeakKeyDictionary[IndexedDataset, Candidates] = WeakKeyDictionary()
+"""Those of the last job, if they are small."""
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,29 @@ def candidates(
 
 def shared_candidates(job: Job, indexed: IndexedDataset, runtime: Runtime) -> Candidates | None:
     """One set of distances for all folds and repeats, unless each is to fit its own."""
-    assert job.cv
+    assert job.cv and job.classifier
     pool = job.cv.pool(indexed) if job.fit_on == "all" else None
-    return None if pool is None else candidates(job, indexed, runtime, pool, job.cv.crossed)
+    earlier = _latest.pop(indexed, None)
+    _latest.clear()
+    if pool is None:
+        return None
+    shared = candidates(job, indexed, runtime, pool, job.cv.crossed)
+    measures = job.classifier.needs in ("neighbours", "distances")
+    if runtime.cache and measures and job.cv.crossed and len(pool) ** 2 <= ARTIFACT_PAIRS:
+        if earlier and earlier[0][0].pipeline == job.pipeline:
+            shared = _inheriting(shared, earlier)
+            runtime.cache.reused += bool(job.pipeline.compressor)
+        _latest[indexed] = shared
+    return shared
+
+
+def _inheriting(fresh: Candidates, earlier: Candidates) -> Candidates:
+    """In a sweep over classifiers, this spares each job reading and sorting the same distances."""
+    inherited: Candidates = []
+    for (space, _), (old_space, shortlist) in zip(fresh, earlier, strict=True):
+        space.inherit(old_space)
+        inherited.append((space, shortlist and replace(shortlist, space=space)))
+    return inherited
 
 
 def measures_all_pairs(job: Job, splits: Array) -> bool:
