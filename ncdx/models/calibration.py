@@ -12,7 +12,7 @@ from .fold import FoldView
 SAMPLE = 300
 """How many training items are held out, so that the cost grows no faster than the training set."""
 _INNER_SPLITS = 5
-_SEARCH_RANGE, _SEARCH_STEPS = 12.0, 30
+_SEARCH_RANGE, _MOST_STEPS, _TOLERANCE = 12.0, 60, 1e-8
 
 
 def checked_scores(classifier: Classifier, fold: FoldView, state: State) -> Array | None:
@@ -68,19 +68,25 @@ def fit_sharpness(
 
 
 def _least_loss(gaps: Array, labels: Array) -> float:
-    """By bisection, since the loss is convex in the sharpness."""
+    """By Newton's method on the sharpness's logarithm, bisecting where a step would overshoot."""
     possible = np.isfinite(gaps)
     gaps = np.where(possible, gaps, 0)
     # As in Platt's scaling, one imagined mistake keeps a flawless sample from giving certainty.
     runner_up = np.sort(np.where(possible, gaps, gaps.max()), axis=1)[:, 1]
     true_gaps = gaps[np.arange(len(labels)), labels].sum() + runner_up.mean()
-    low, high = -_SEARCH_RANGE, _SEARCH_RANGE
-    for _ in range(_SEARCH_STEPS):
-        middle = (low + high) / 2
-        chances = probabilities(np.where(possible, -gaps, -np.inf), np.exp(middle))
-        expected_gaps = (chances * gaps).sum() * (len(labels) + 1) / len(labels)
-        low, high = (middle, high) if expected_gaps > true_gaps else (low, middle)
-    return float(np.exp(low))
+    wanted, scores = true_gaps * len(labels) / (len(labels) + 1), np.where(possible, -gaps, -np.inf)
+    low, at, high = -_SEARCH_RANGE, 0.0, _SEARCH_RANGE
+    for _ in range(_MOST_STEPS):
+        weighted = probabilities(scores, np.exp(at)) * gaps
+        means = weighted.sum(axis=1)
+        excess, slope = means.sum() - wanted, np.exp(at) * (np.sum(weighted * gaps) - means @ means)
+        low, high = (at, high) if excess > 0 else (low, at)
+        is_safe = abs(excess) < slope * (high - low)
+        step = excess / slope if is_safe else (low + high) / 2 - at
+        at += step
+        if abs(step) < _TOLERANCE:
+            break
+    return float(np.exp(at))
 
 
 def _held_out_scores(
