@@ -133,10 +133,11 @@ def test_each_datasets_statistics_are_kept(cli, project):
         cli("run", *keys, "compressor=zlib,bzip2", "output.figures=false", "--json")
     )
     parent = parent_of(document["jobs"][0])
-    tables = Path(parent.info.artifact_uri.removeprefix("file://"), "tables")
-    logged = "".join(file.read_text() for file in tables.iterdir())
+    tables = json.loads(parent.data.tags["mlflow.loggedArtifacts"])
+    loaded = [store().load_table("1", each["path"], [parent.info.run_id]) for each in tables]
+    logged = {str(cell) for table in loaded for cell in table.to_numpy().ravel()}
     assert len({test["f"] for test in document["anova"]}) == 2
-    assert all(f"{test['f']:.1f}"[:-1] in logged for test in document["anova"])
+    assert all(logged & {str(test["f"]), f"{test['f']:.1f}"} for test in document["anova"])
     assert {each.dataset.name for each in parent.inputs.dataset_inputs} == {"class0", "class1"}
 
 

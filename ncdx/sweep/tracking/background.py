@@ -126,7 +126,12 @@ def _prepare_process() -> None:
     os.dup2(2, 1)  # standard output is for the result alone
     os.environ.update(location.environment())
     gc.set_threshold(200_000)
-    import_module("mlflow")
+    # MLflow works without pandas, but spends a sixth of its import on it if it can.
+    sys.modules["pandas"] = None  # type: ignore[assignment]
+    try:
+        import_module("mlflow")
+    finally:
+        del sys.modules["pandas"]
 
 
 def _open(tracker: str, uri: str, experiment: str) -> str:

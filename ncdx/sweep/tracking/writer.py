@@ -1,14 +1,16 @@
 """One sweep as runs in MLflow: a parent with a child for each job, or a lone job."""
 
 import json
+import math
 import re
 import textwrap
 import time
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import Any
+
+import numpy as np
 
 from ncdx.digests import digest
 from ncdx.reporting.results import FILE, Result
@@ -21,6 +23,8 @@ from .store import KIND, PARENT, STARTED, Store
 _STATUS = {"ok": "FINISHED", "failed": "FAILED", "stopped": "KILLED"}
 _DESCRIPTION = "mlflow.note.content"
 _LONGEST_TAG, _LONGEST_KEY, _LONGEST_PARAM = 5000, 250, 6000
+_MOST_TABLES = 50
+"""That a tag has room to list. Any others are still artifacts."""
 
 
 @dataclass(frozen=True)
@@ -97,8 +101,7 @@ class Writer:
             if self._parent:
                 self._log(self._parent, self._shared or {}, ending.metrics)
                 self._client.log_inputs(self._parent, list(self._datasets.values()))
-                for table in ending.tables:
-                    self._log_table(self._parent, table)
+                self._log_tables(self._parent, ending.tables)
                 self._client.set_terminated(self._parent, _STATUS[ending.status])
             own = list(ending.metrics)[:1] if self._parent else []
             columns = [_key(name) for name in (*ending.main_metrics, *own)]
@@ -131,11 +134,22 @@ class Writer:
             [Param(_key(name), value[:_LONGEST_PARAM]) for name, value in params.items()],
         )
 
-    def _log_table(self, run: str, table: Table) -> None:
-        if rows := table.tidy():
-            columns = {key: [row[key] for row in rows] for key in rows[0]}
-            with warnings.catch_warnings(action="ignore"):  # MLflow's own use of pandas
-                self._client.log_table(run, columns, f"tables/{_key(table.name)}.json")
+    def _log_tables(self, run: str, tables: Sequence[Table]) -> None:
+        """As `log_table` would, which imports pandas and reads the run back for each table."""
+        logged = []
+        for table in tables:
+            if rows := table.tidy():
+                path = f"tables/{_key(table.name)}.json"
+                data = [list(map(_cell, row.values())) for row in rows]
+                text = json.dumps({"columns": list(rows[0]), "data": data}, default=str)
+                self._client.log_text(run, text, path)
+                logged.append({"path": path, "type": "table"})
+        self._client.set_tag(run, "mlflow.loggedArtifacts", json.dumps(logged[:_MOST_TABLES]))
+
+
+def _cell(value: Any) -> Any:
+    plain = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(plain, float) and not math.isfinite(plain) else plain
 
 
 def _key(name: str) -> str:
