@@ -209,6 +209,20 @@ def cost(data):
     show("1,000 photos: seconds", ["job", "0.1.0", "now", "ratio"], rows)
 
 
+def symmetries(data):
+    rows = []
+    for title, images in {
+        "400 ORL faces": ncdx.load(data.folder / "orl").items,
+        "1,000 MNIST digits": sample(data.mnist.items, 1000),
+    }.items():
+        plain, fused = (
+            seconds(ncdx.pairwise_distances, images, symmetries=turned, repeat=2)
+            for turned in (False, True)
+        )
+        rows.append([title, f"{plain:.2f}", f"{fused:.2f}", f"{fused / plain:.1f}"])
+    show("distance.symmetries: seconds", ["data", "plain", "fused", "ratio"], rows)
+
+
 def landmarks(data):
     """All of Fashion-MNIST. `svc` is its rival, apart since each takes minutes."""
     keys = f"dataset.path={data.fashion}", "cv=holdout", "experiment=best", "cache.enabled=false"
@@ -235,5 +249,6 @@ def svc(data):
 
 
 if __name__ == "__main__":
-    sections = shots, omniglot, development, table, photos, kernels, strings, cost, landmarks, svc
+    errors = shots, omniglot, development, table, photos, kernels, strings
+    sections = *errors, cost, symmetries, landmarks, svc
     main(__doc__, {section.__name__: section for section in sections})

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ncdx.engines.runtime import MATRIX_PAIRS, Runtime, free_memory, require_memory
+from ncdx.engines.workers import Local
 from ncdx.errors import Incompatible
 from ncdx.interfaces import Array, Compressor, Dataset
 
@@ -63,9 +64,8 @@ class MetricSpace:
         """Treat the result as read-only: it may be the remembered block itself."""
         if not self._blocks.hold(rows, columns):
             if self._has_room_for_parts(rows, columns):
-                self._measure_with_parts(rows, columns)
-            else:
-                self._blocks.add(rows, columns, self._compute(rows, columns))
+                return self._measure_with_parts(rows, columns)[0]
+            self._blocks.add(rows, columns, self._compute(rows, columns))
         return self._blocks.get(rows, columns)
 
     @property
@@ -86,7 +86,7 @@ class MetricSpace:
         """By part, row and column: C(xy) less the mean of C(xx) and C(yy). Read-only too."""
         if self._part_blocks.hold(rows, columns):
             return self._part_blocks.get(rows, columns)
-        return self._measure_with_parts(rows, columns)
+        return self._measure_with_parts(rows, columns)[1]
 
     def weighted_distances(self, rows: Array, columns: Array, weights: Array) -> Array:
         """The weighted sum of `part_distances`, in the memory of one part."""
@@ -97,7 +97,7 @@ class MetricSpace:
                 with self._timed():
                     sides = self._sides(rows, (0, 0), columns, (0, 0))
                     return self._compression.weighted_block(*sides, weights)
-            self._measure_with_parts(rows, columns)
+            return weighted_sum(self._measure_with_parts(rows, columns)[1], weights)
         strips = np.array_split(rows, math.ceil(len(rows) * len(columns) / _PART_STRIP_PAIRS))
         blocks = (self._part_blocks.get(strip, columns) for strip in strips if len(strip))
         return np.concatenate([weighted_sum(block, weights) for block in blocks])
@@ -185,15 +185,15 @@ class MetricSpace:
         needed = 4 * self.parts * len(rows) * len(columns)
         return needed > 0 and needed <= self._room_for_parts - self._part_blocks.nbytes
 
-    def _measure_with_parts(self, rows: Array, columns: Array) -> Array:
-        """The parts. The distances come at no more cost, so they are remembered too."""
+    def _measure_with_parts(self, rows: Array, columns: Array) -> tuple[Array, Array]:
+        """The distances and their parts, which come from the same sizes."""
         with self._timed():
             sides = self._sides(rows, (0, 0), columns, (0, 0))
             distances, by_part = self._compression.block_with_parts(*sides)
         if self._has_room_for_parts(rows, columns):
             self._part_blocks.add(rows, columns, by_part)
             self._blocks.add(rows, columns, distances)
-        return by_part
+        return distances, by_part
 
     def _view_pairs(self) -> list[tuple[View, View]]:
         """Either item may be the one that is turned, so that the distance is symmetric."""
@@ -202,7 +202,7 @@ class MetricSpace:
         for scan in range(max(1, len(self.pipeline.linearizers))):
             pairs.append(((scan, 0), (scan, 0)))
             for turn in turns:
-                pairs += [((scan, 0), (scan, turn)), ((scan, turn), (scan, 0))]
+                pairs += [((scan, turn), (scan, 0)), ((scan, 0), (scan, turn))]
         return pairs
 
     def _compute(self, rows: Array, columns: Array) -> Array:
@@ -213,17 +213,19 @@ class MetricSpace:
             "use fewer items, or classifier=knn or ncdx search, which hold no matrix",
         )
 
+        mirrored = np.array_equal(rows, columns) and order != "forward"
+
         def blocks() -> Iterator[Array]:
-            mirrored, block = np.array_equal(rows, columns) and order != "forward", np.empty(0)
+            block = np.empty(0)
             for x, y in pairs:
                 block = (
                     block.T
-                    if mirrored and x[1]
+                    if mirrored and y[1]
                     else self._measure.block(*self._sides(rows, x, columns, y))
                 )
                 yield block
 
-        with self._timed():
+        with self._timed(), self._keeping_columns(mirrored and self.pipeline.distance.symmetries):
             fused = self._fuse(blocks(), len(pairs))
             if len(pairs) > 1:
                 content = self.prepared.signals().digests
@@ -243,6 +245,17 @@ class MetricSpace:
             np.asarray(sum(np.rint(np.ldexp(other, 40)) for other in each)) / 2**40 / count
         )
         return mean
+
+    @contextmanager
+    def _keeping_columns(self, wanted: bool) -> Iterator[None]:
+        """So that the items as they are, which meet every turn, are prepared for it only once."""
+        runtime, before = self.runtime, self.runtime.kept
+        if wanted and before is None and isinstance(runtime.engine, Local):
+            runtime.kept = {}
+        try:
+            yield
+        finally:
+            runtime.kept = before
 
     @contextmanager
     def _timed(self) -> Iterator[None]:

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 import ncdx
 from ncdx import pixels
-from ncdx_plugins.compressors.ppm2d import words
+from ncdx_plugins.compressors.ppm2d import Ppm2d, words
 from ncdx_plugins.compressors.ppm2d.planes import PLANES
 from ncdx_plugins.compressors.ppm2d.words import CODEBOOKS, find_words
 from tests.arithmetic import Ppm, measure
@@ -291,6 +291,18 @@ def test_models_ignore_the_mirrors_and_turns_that_they_say():
         if model.symbols in CODEBOOKS:
             assert (mirrored[at] < other[at] / 8) == (model.ignores != "nothing"), model
             assert (turned[at] < other[at] / 8) == (model.ignores == "turns"), model
+
+
+def test_symmetries_are_the_least_over_the_turns_of_either_image(monkeypatch):
+    images, prepare, batches = stripes(2)[0], Ppm2d.prepare, []
+    turns = [
+        [np.rot90(each[:, ::flip], k) for each in images] for k in range(4) for flip in (1, -1)
+    ]
+    least = np.min([ncdx.pairwise_distances(turned, images) for turned in turns], axis=0)
+    monkeypatch.setattr(Ppm2d, "prepare", lambda *both: batches.append(1) or prepare(*both))
+    fused = ncdx.pairwise_distances(images, symmetries=True, n_jobs=1)
+    assert np.array_equal(fused, np.minimum(least, least.T))
+    assert len(batches) == 9  # each turn once, and the plain images as rows and as columns
 
 
 def test_auto_chooses_inside_each_training_fold(cli, folder):
