@@ -34,7 +34,11 @@ def _tables(discount: float, length: int) -> Costs:
     )
 
 
-def first_escapes(distinct: Array, alphabet: int) -> Array:
-    """The cost of naming each new symbol at the uniform order -1."""
-    cost: Array = distinct.astype(np.int64) * fixed_log2(np.array(float(alphabet)))
-    return cost
+def level_costs(order: int, alphabet: int, discount: float, largest: int) -> Costs:
+    """At order 0, each escape also pays to name its symbol at the uniform order -1."""
+    costs = cost_tables(discount, largest)
+    if order:
+        return costs
+    escapes = costs.escapes[: alphabet + 1]
+    naming = np.arange(len(escapes)) * fixed_log2(np.array(float(alphabet)))
+    return costs._replace(escapes=escapes - naming)

@@ -11,11 +11,14 @@ from ncdx.jit import (
     int64,
     lowest_bit,
     popcount,
+    prefetch,
     slicing_kernel,
     uint64,
 )
 
 LABEL_BITS = 32
+COUNT_CLASSES = 32
+_AHEAD = 6
 
 
 class Layer(NamedTuple):
@@ -61,6 +64,7 @@ class Scratch(NamedTuple):
     mask_x: Array  # uint64, an entry: which of 64 parts it has
     mask_y: Array
     own_y: Array  # int64, an entry: its cost alone
+    by_count: Array  # int64, a count of x and an item y: the change in a top gram's cost
 
 
 @borrowing_kernel
@@ -199,10 +203,23 @@ def add_gram(
     width, own_y = len(ys), work.own_y
     for b in range(width):
         own_y[b] = costs.symbol[counts_y[b]]
+    # At the top, the items that have one count change alike. Where most items have the gram, it is
+    # quicker to work that out once, for every y, and add whole rows with vector instructions.
+    by_rows, counts_known = top and len(xs) >= 16 and 4 * width > change.shape[1], 0
     for a in range(len(xs)):
         row, joined = change[xs[a]], costs.symbol[counts_x[a] :]
         own, stop = joined[0], a + 1 if mirror else width
-        if top:
+        if by_rows and counts_x[a] < COUNT_CLASSES:
+            shared_row, bit = work.by_count[counts_x[a]], 1 << int64(counts_x[a])
+            if not counts_known & bit:
+                counts_known |= bit
+                for y in range(len(shared_row)):
+                    shared_row[y] = 0
+                for b in range(width):
+                    shared_row[ys[b]] = own + own_y[b] - joined[counts_y[b]]
+            for y in range(int64(xs[a]) + 1 if mirror else len(row)):
+                row[y] += shared_row[y]
+        elif top:
             for b in range(stop):
                 row[ys[b]] += own + own_y[b] - joined[counts_y[b]]
         else:
@@ -243,6 +260,39 @@ def add_context(
                 merged[item] = 0
 
 
+@inner_kernel
+def look_ahead(grams: Join, longer: Join, top: bool, parts: Array, at: int) -> None:
+    """Start fetching the lists of the grams that come next, which lie all over memory.
+
+    Each address depends on an earlier fetch, so a gram is visited three times, ever nearer.
+    """
+    if at + 3 * _AHEAD >= len(parts):
+        return
+    x, y = grams.x, grams.y
+    far, middle, near = parts[at + 3 * _AHEAD], parts[at + 2 * _AHEAD], parts[at + _AHEAD]
+    prefetch(grams.partner, int64(far))
+    prefetch(x.start, int64(far))
+    if not top:
+        prefetch(x.part_start, int64(far))
+    if grams.partner[middle] >= 0:
+        prefetch(y.start, int64(grams.partner[middle]))
+        prefetch(x.item, int64(x.start[middle]))
+        prefetch(x.total, int64(x.start[middle]))
+        if not top:
+            first = int64(x.part_start[middle])
+            prefetch(x.parts, first)
+            prefetch(longer.partner, first)
+            prefetch(longer.x.start, first)
+    if grams.partner[near] >= 0:
+        entry = int64(y.start[grams.partner[near]])
+        prefetch(y.item, entry)
+        prefetch(y.total, entry)
+        if not top:
+            first = int64(y.part_start[grams.partner[near]])
+            prefetch(longer.y.start, first)
+            prefetch(longer.x.item, int64(longer.x.start[x.part_start[near]]))
+
+
 @borrowing_kernel
 def add_level(
     contexts: Join,
@@ -264,6 +314,7 @@ def add_level(
             continue
         for part in range(contexts.x.part_start[node], contexts.x.part_start[node + 1]):
             gram = int64(contexts.x.parts[part])
+            look_ahead(grams, longer, top, contexts.x.parts, int64(part))
             if grams.partner[gram] >= 0:
                 if not top:
                     count_shared(grams, gram, longer, mirror, work)

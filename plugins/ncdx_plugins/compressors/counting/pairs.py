@@ -5,7 +5,7 @@ import numpy as np
 from ncdx.interfaces import Array
 
 from . import kernels
-from .costs import cost_tables, first_escapes
+from .costs import level_costs
 from .kernels import Join, Layer, Scratch
 from .tables import Counts
 
@@ -24,6 +24,7 @@ def joint_lengths(models_x: list[Counts], models_y: list[Counts]) -> Array:
         mask_x=np.zeros(rows, np.uint64),
         mask_y=np.zeros(columns, np.uint64),
         own_y=np.empty(columns, np.int64),
+        by_count=np.empty((kernels.COUNT_CLASSES, columns), np.int64),
     )
     change = np.zeros((rows, columns), np.int64)
     for xs, ys in zip(models_x, models_y, strict=True):
@@ -36,20 +37,12 @@ def joint_lengths(models_x: list[Counts], models_y: list[Counts]) -> Array:
 
 
 def _add_model(xs: Counts, ys: Counts, mirror: bool, work: Scratch, change: Array) -> None:
-    costs = cost_tables(xs.discount, xs.largest + ys.largest)
     contexts, grams = _join(xs.contexts, ys.contexts), _join(xs.grams, ys.grams)
-    for order, (context, gram) in reversed(list(enumerate(zip(contexts, grams, strict=True)))):
+    for order, (context, gram) in enumerate(zip(contexts, grams, strict=True)):
+        costs = level_costs(order, xs.alphabet, xs.discount, xs.largest + ys.largest)
         top = order == len(grams) - 1
         longer = gram if top else grams[order + 1]
         kernels.add_level(context, gram, longer, top, mirror, costs, work, change)
-    # The empty context came last, so `shared` holds how many symbols both items have.
-    with_x, with_y = xs.contexts[0].item, ys.contexts[0].item
-    shared = work.shared[: len(with_x) * len(with_y)].reshape(len(with_x), len(with_y))
-    saved = first_escapes(shared, xs.alphabet)
-    if saved.shape == change.shape:
-        change -= saved
-    else:  # some items are empty
-        change[np.ix_(with_x, with_y)] -= saved
 
 
 def _join(layers_x: list[Layer], layers_y: list[Layer]) -> list[Join]:

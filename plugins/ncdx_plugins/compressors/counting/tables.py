@@ -11,7 +11,7 @@ from ncdx.interfaces import Array
 
 from . import kernels
 from .base import Samples
-from .costs import cost_tables, first_escapes
+from .costs import cost_tables, level_costs
 from .kernels import LABEL_BITS, Layer
 
 _NONE = np.empty(0, np.uint32)
@@ -56,10 +56,8 @@ def count(items: int, samples: Samples) -> Counts:
     context_layers = _context_layers(items, grams)
     largest = max(int(layer.total.max(initial=0)) for layer in context_layers)
     lengths = np.zeros(items, np.int64)
-    for context_layer, gram_layer in zip(context_layers, grams, strict=True):
-        kernels.add_alone(context_layer, gram_layer, cost_tables(discount, largest), lengths)
-    root = context_layers[0]
-    lengths[root.item] += first_escapes(root.distinct, alphabet)
+    for order, layers in enumerate(zip(context_layers, grams, strict=True)):
+        kernels.add_alone(*layers, level_costs(order, alphabet, discount, largest), lengths)
     return Counts(context_layers, grams, alphabet, discount, lengths, largest)
 
 
