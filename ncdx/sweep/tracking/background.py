@@ -105,7 +105,8 @@ class Tracker:
 
 def _started_process() -> Executor:
     """It ignores Ctrl-C from its first instant, so that it can mark the sweep as stopped."""
-    worker = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    can_fork = sys.platform == "linux" and threading.active_count() == 1  # it spares the imports
+    worker = ProcessPoolExecutor(1, multiprocessing.get_context("fork" if can_fork else "spawn"))
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         worker.submit(_prepare_process)
@@ -127,11 +128,12 @@ def _prepare_process() -> None:
     os.environ.update(location.environment())
     gc.set_threshold(200_000)
     # MLflow works without pandas, but spends a sixth of its import on it if it can.
-    sys.modules["pandas"] = None  # type: ignore[assignment]
+    pandas = sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
     try:
         import_module("mlflow")
     finally:
-        del sys.modules["pandas"]
+        if not pandas:
+            del sys.modules["pandas"]
 
 
 def _open(tracker: str, uri: str, experiment: str) -> str:
