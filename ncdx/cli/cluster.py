@@ -3,14 +3,14 @@
 import logging
 from collections.abc import Sequence
 
-from ncdx.data.duplicates import content_order
+from ncdx.data.indexed import IndexedDataset
 from ncdx.data.writing import write_text
 from ncdx.distance.space import MetricSpace
 from ncdx.errors import NcdxError
 from ncdx.reporting.figures import Colours
 from ncdx.studies.clustering.dendrogram import METHODS, cluster
 from ncdx.studies.clustering.figures import branching, draw_heat_map
-from ncdx.studies.clustering.flat import flat_clusters
+from ncdx.studies.clustering.flat import item_clusters
 from ncdx.studies.clustering.study import class_count
 from ncdx.tables import csv_text
 
@@ -58,10 +58,11 @@ def main(arguments: Sequence[str]) -> None:
     if (parsed.clusters or 0) > len(data):
         raise NcdxError(f"--clusters is {parsed.clusters}, but there are {len(data)} items")
     matrix = MetricSpace(context.prepared(data)).matrix()
-    tree = cluster(matrix, content_order(data), parsed.method)
+    indexed = IndexedDataset(data)
+    tree = cluster(matrix, indexed.order, parsed.method)
     if labels:
         count = parsed.clusters or class_count(data.labels)
-        flat = flat_clusters(tree, matrix, parsed.method, count).tolist()
+        flat = item_clusters(indexed, tree, matrix, parsed.method, count).tolist()
         write_text(labels, csv_text([("item", "cluster"), *zip(data.names, flat, strict=True)]))
         log.info("Wrote %s, with %d clusters", labels, max(flat))
     if out:

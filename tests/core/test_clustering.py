@@ -161,3 +161,24 @@ def test_the_command_writes_over_nothing_that_it_reads(cli, folder):
     }.items():
         assert cause in cli.fails("cluster", *arguments)
     assert {file: file.read_bytes() for file in Path("data/class0").iterdir()} == before
+
+
+@pytest.mark.parametrize("method", ["nj", "ward"])
+def test_copies_change_no_other_items_cluster(cli, tmp_path, method):
+    def clusters():
+        cli("cluster", "data", "--labels", "flat.csv", "--method", method)
+        job = cli.job("study=clustering", "dataset.path=data", f"study.method={method}")
+        commands, studys = (
+            {row["item"]: row["cluster"] for row in read_csv(file)}
+            for file in ("flat.csv", Path(job["folder"], "clusters.csv"))
+        )
+        assert commands == studys
+        return commands
+
+    save_images(tmp_path / "data", *stripes(noise=110))
+    before, original = clusters(), min(Path("data/class0").iterdir())
+    for number in range(3):
+        original.with_stem(f"copy{number}").write_bytes(original.read_bytes())
+    after = clusters()
+    assert adjusted_rand_score(list(before.values()), [after[item] for item in before]) == 1
+    assert {after[item] for item in after.keys() - before} == {after[f"class0/{original.name}"]}

@@ -5,11 +5,31 @@ from itertools import islice
 
 import numpy as np
 
+from ncdx.data.indexed import IndexedDataset
 from ncdx.interfaces import Array
 
-from .dendrogram import Dendrogram, Method, symmetric
+from .dendrogram import Dendrogram, Method, cluster, symmetric
 
 _MOST_TRIED = 30
+
+
+def item_clusters(
+    indexed: IndexedDataset, tree: Dendrogram, matrix: Array, method: Method, count: int | None
+) -> Array:
+    """`flat_clusters` with each set of copies counted once.
+
+    Unlike items are all about equally far apart, so two copies would be the tightest cluster.
+    """
+    _, firsts, sets = np.unique(
+        indexed.copies[indexed.order], return_index=True, return_inverse=True
+    )
+    if not (count or 2) <= len(firsts) < len(matrix):
+        return flat_clusters(tree, matrix, method, count)
+    distinct = indexed.order[firsts]
+    between = matrix[np.ix_(distinct, distinct)]
+    of_sets = flat_clusters(cluster(between, np.argsort(firsts), method), between, method, count)
+    clusters: Array = of_sets[sets][np.argsort(indexed.order)]
+    return clusters
 
 
 def flat_clusters(tree: Dendrogram, matrix: Array, method: Method, count: int | None) -> Array:

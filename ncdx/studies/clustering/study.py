@@ -23,7 +23,7 @@ from ncdx.studies.job import Job, Outcome, Study, matrix_file, settled_by
 
 from . import figures
 from .dendrogram import Dendrogram, Method, cluster, symmetric
-from .flat import flat_clusters, silhouette
+from .flat import item_clusters, silhouette
 from .reference import reference_splits, robinson_foulds
 
 _ARI = Headline("ari", "ARI")
@@ -62,7 +62,8 @@ class Clustering(Study):
         space, order, names = job.space(indexed, runtime), indexed.order, indexed.data.names
         matrix, labels, method = space.matrix(), indexed.data.labels, self.method
         tree, distances = cluster(matrix, order, method), symmetric(matrix, order)
-        clusters = flat_clusters(tree, matrix, method, self.clusters or class_count(labels))[order]
+        count = self.clusters or class_count(labels)
+        clusters = item_clusters(indexed, tree, matrix, method, count)[order]
         metrics = {"clusters": clusters.max(), "silhouette": silhouette(distances, clusters)}
         columns: dict[str, list[Any]] = {"item": [names[at] for at in order]}
         if labels and class_count(labels):
