@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,7 +13,7 @@ from ncdx.distance.pipeline import Pipeline
 from ncdx.distance.prepared import PreparedItems
 from ncdx.distance.space import MetricSpace
 from ncdx.engines.runtime import Runtime
-from ncdx.interfaces import Array, Classifier, Component, Compressor, DataSource
+from ncdx.interfaces import Array, Classifier, Component, DataSource
 from ncdx.reporting.figures import Figure
 from ncdx.reporting.ranked_section import ranked_section
 from ncdx.reporting.ranking import standings
@@ -40,9 +40,6 @@ class Job:
     cv: Scheme | None = None
     fit_on: FitOn | None = None
     seed: int = 0
-
-    def with_compressor(self, compressor: Compressor) -> "Job":
-        return replace(self, pipeline=replace(self.pipeline, compressor=compressor))
 
     def space(self, indexed: IndexedDataset, runtime: Runtime) -> MetricSpace:
         """The items under this job's distance, whichever metric that is."""
