@@ -3,6 +3,8 @@
 import json
 import logging
 
+from ncdx.data.names import some
+from ncdx.reporting.grouping import grouped
 from ncdx.reporting.summary import Summary
 from ncdx.tables import Table, one_line
 
@@ -15,11 +17,9 @@ def print_summary(summary: Summary, as_json: bool) -> None:
         print(json.dumps(summary.document(), indent=1, allow_nan=False))
     elif tables := summary.tables:
         texts = [tables[0].text(), *map(_text_if_short, tables[1:])]
-        lines = [
-            f"{result.name}: {result.status}: {result.reason}"
-            for result in summary.results
-            if result.status != "ok"
-        ]
+        unfinished = (result for result in summary.results if result.status != "ok")
+        alike = grouped(unfinished, lambda result: f"{result.status}: {result.reason}")
+        lines = [f"{some([job.name for job in jobs], 3)}: {why}" for why, jobs in alike.items()]
         lines += summary.headlines if len(summary.results) > 1 else []
         print("\n".join(["", *texts, *map(one_line, lines)]), flush=True)
     for notice in summary.notices:

@@ -44,7 +44,9 @@ class Findings:
     def text(self) -> str:
         if not self.lines:
             return "no near-duplicates"
-        return Table("search", "", list(self.lines[0]), _cells(self.lines, 3)).text().rstrip()
+        filled = [key for key in self.lines[0] if any(line[key] != "" for line in self.lines)]
+        lines = [{key: line[key] for key in filled} for line in self.lines]
+        return Table("search", "", filled, _cells(lines, 3)).text().rstrip()
 
     def csv(self) -> str:
         return csv_text(

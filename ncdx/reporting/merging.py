@@ -48,7 +48,9 @@ def remarks(results: Sequence[Result]) -> list[str]:
         about = []
         for digest, jobs in on_data.items():
             named = [job.name for job in jobs if notice in job.notices]
-            about += [names[digest]] if len(named) == len(jobs) else named
+            studies = {job.study for job in jobs if notice in job.notices}
+            peers = [job for job in jobs if job.study in studies]
+            about += [names[digest]] if named and len(named) == len(peers) else named
         is_general = all(notice in result.notices for result in finished)
         names_its_data = about == notice.split()[:1]
         found.append(notice if is_general or names_its_data else f"{some(about, 3)}: {notice}")

@@ -1,11 +1,12 @@
 """A job's record on disk. It is whole without MLflow, and without the data."""
 
 import json
+import math
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, is_dataclass
 from pathlib import Path
 from types import UnionType
-from typing import Any, Literal, NoReturn, Self, get_args, get_origin
+from typing import Any, Literal, Self, get_args, get_origin
 
 from ncdx.data.writing import write_text
 from ncdx.errors import NcdxError
@@ -90,7 +91,7 @@ class Result:
     @classmethod
     def load(cls, folder: Path) -> "Result":
         try:
-            stored = json.loads((folder / FILE).read_bytes(), parse_constant=_refuse)
+            stored = _from_json((folder / FILE).read_bytes())
             version = stored.pop("format")
             if version <= FORMAT:
                 return _built(_from_format_1(stored, folder) if version == 1 else stored, folder)
@@ -111,8 +112,15 @@ def _plain(value: Any) -> Any:
     return value.tolist()
 
 
-def _refuse(constant: str) -> NoReturn:
-    raise ValueError(constant)
+def _from_json(text: str | bytes) -> Any:
+    """Python would take NaN, and read 1e999 as infinity; neither can be written again."""
+    return json.loads(text, parse_constant=_finite, parse_float=_finite)
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
 
 
 def _built(stored: dict[str, Any], folder: Path) -> Result:
@@ -174,7 +182,7 @@ def _typed(text: str) -> Any:
     if text.startswith("[") and text.endswith("]"):
         return tuple(map(_typed, text[1:-1].split(","))) if text[1:-1] else ()
     with suppress(ValueError):
-        value = json.loads(text, parse_constant=_refuse)
+        value = _from_json(text)
         if not isinstance(value, dict) and spelt(value) == text:
             return value
     return text

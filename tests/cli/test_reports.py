@@ -15,6 +15,7 @@ from scipy import stats
 from sklearn.metrics import confusion_matrix, precision_recall_curve
 from statsmodels.stats.multitest import multipletests
 
+from ncdx.reporting.merging import remarks
 from ncdx.reporting.results import Result
 from ncdx.studies.summarise import summarise
 from ncdx.tables import Table
@@ -372,3 +373,26 @@ def test_a_damaged_result_gets_a_short_error(cli, fixture):
                 refused += 1
         file.write_text(whole)
     assert refused > 10
+
+
+@pytest.mark.parametrize("number", ["1e999", "NaN", "-Infinity"])
+def test_a_result_with_a_number_that_is_not_finite_is_named(cli, number):
+    shutil.copytree(FIXTURES / "results-2", "run")
+    file = min(Path("run").rglob("result.json"))
+    file.write_text(re.sub(r'"seconds": [^,}]+', f'"seconds": {number}', file.read_text()))
+    assert f"{file}: damaged" in cli.fails("compare", "run", "--json")
+
+
+def test_jobs_that_were_skipped_for_one_reason_share_a_line(cli, datasets):
+    keys = "dataset.path=a", "metric=pixels", "cv=shots", "cv.shots=1,50", "seed=0,1,2,3"
+    (line,) = (each for each in cli("run", *QUIET, *keys).splitlines() if "skipped" in each)
+    assert "shots=50 seed=2 and 1 more: skipped: a: cv.shots is 50" in line
+
+
+def test_a_notice_of_one_study_names_its_dataset_beside_other_studies():
+    def job(study, data, *notices):
+        settings = {"dataset.path": (data,)}
+        return Result("job", study, "ok", settings, "", data, {}, 0, notices=list(notices))
+
+    jobs = [job("one", "a", "cue"), job("one", "b"), job("two", "a")]
+    assert remarks(jobs) == ["a: cue"]

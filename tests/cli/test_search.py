@@ -238,3 +238,8 @@ def test_diff(cli, album):
     assert Path("diff.png").read_bytes() == drawn and Path("diff-2.png").exists()
     Path("notes.txt").write_text("some words")
     assert "notes.txt: diff takes two images" in cli.fails("diff", "album/0.jpg", "notes.txt")
+
+
+def test_a_list_of_texts_has_no_column_of_pixels(cli):
+    Path("texts.csv").write_text("text\nsaid twice\nsaid twice\nsaid once")
+    assert cli("search", "texts.csv").splitlines()[0].split() == ["group", "item", "bytes", "score"]

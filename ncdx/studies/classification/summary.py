@@ -28,7 +28,7 @@ class ErrorRate(Score):
     """A method's mistakes. Its seeds count as further repeats."""
 
     test_name = "mcnemar"
-    test_title = "Paired tests, two-sided, beside McNemar's plain test"
+    test_title = "Paired tests, two-sided, beside McNemar's plain test of the first repeat"
     test_columns = (
         ("p_mcnemar", "p (McNemar)"),
         ("only_a", "only a wrong"),
