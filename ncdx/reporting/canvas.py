@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import findfont, findSystemFonts, fontManager, get_font
+from matplotlib.text import Text
 
 from ncdx import pixels
 from ncdx.data.writing import replacing
@@ -21,7 +22,7 @@ from ncdx.interfaces import Array, Signal
 from ncdx.tables import one_line
 
 MOST_LABELS = 60
-_WIDE_FONTS = ("Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic", "Arial Unicode MS")
+_FONT = "DejaVu Sans"
 
 
 def check_picture_path(path: Path) -> None:
@@ -35,7 +36,7 @@ def figure(path: Path, width: float, height: float) -> Iterator[Figure]:
     style = {
         "text.parse_math": False,
         "font.size": 9,
-        "font.family": ["DejaVu Sans", *_fallback_fonts()],
+        "font.family": _FONT,
         "svg.fonttype": "none",  # names stay text, in whatever script
         "pdf.fonttype": 42,  # publishers refuse the default, Type 3
         "axes.spines.top": False,
@@ -46,14 +47,33 @@ def figure(path: Path, width: float, height: float) -> Iterator[Figure]:
         drawing = Figure((width, height), dpi=100, layout="constrained")
         FigureCanvasAgg(drawing)
         yield drawing
+        _add_fallback_fonts(drawing.findobj(Text))
         with replacing(path) as temporary:
             drawing.savefig(temporary)
 
 
+def _add_fallback_fonts(texts: Sequence[Text]) -> None:
+    """Matplotlib tries only the fonts that it is given, so name any that a script needs."""
+    letters = {ord(letter) for text in texts for letter in text.get_text() if letter.isprintable()}
+    missing = frozenset(letters - get_font(findfont(_FONT)).get_charmap().keys())
+    if missing:
+        for text in texts:
+            text.set_fontfamily([_FONT, *_fonts_with(missing)])
+
+
 @cache
-def _fallback_fonts() -> list[str]:
-    installed = set(fontManager.get_font_names())
-    return [name for name in _WIDE_FONTS if name in installed]
+def _fonts_with(letters: frozenset[int]) -> list[str]:
+    names = []
+    for file in sorted(findSystemFonts()):
+        with suppress(OSError, RuntimeError):  # a damaged font, or one of bitmaps
+            font = get_font(file)
+            if found := set(filter(font.get_char_index, letters)):
+                fontManager.addfont(file)  # its own list may be older than the font
+                names.append(font.family_name)
+                letters -= found
+        if not letters:
+            break
+    return names
 
 
 def short(text: str, most: int = 44) -> str:
