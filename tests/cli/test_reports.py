@@ -9,12 +9,14 @@ from collections import Counter
 from itertools import product
 from pathlib import Path
 
+import matplotlib
 import numpy as np
 import pytest
 from scipy import stats
 from sklearn.metrics import confusion_matrix, precision_recall_curve
 from statsmodels.stats.multitest import multipletests
 
+from ncdx.reporting import canvas
 from ncdx.reporting.merging import remarks
 from ncdx.reporting.results import Result
 from ncdx.studies.summarise import summarise
@@ -396,3 +398,23 @@ def test_a_notice_of_one_study_names_its_dataset_beside_other_studies():
 
     jobs = [job("one", "a", "cue"), job("one", "b"), job("two", "a")]
     assert remarks(jobs) == ["a: cue"]
+
+
+def test_invariance_never_tests_distances_of_two_scales_against_each_other(cli, datasets):
+    keys = "study=invariance", "dataset.path=a", "study.transforms=[rot90]", "compressor=zlib,bzip2"
+    document = cli.run(*keys, "metric=ncd,pixels", "distance.formula=ncd,cdm")
+    assert len(document["jobs"]) == 5
+    assert [(test["a"], test["b"]) for test in document["comparisons"]] == [
+        (f"zlib row formula={formula}", f"bzip2 row formula={formula}")
+        for formula in ("ncd", "cdm")
+    ]
+
+
+def test_a_picture_takes_any_installed_font_that_has_a_names_letters(monkeypatch):
+    fonts = Path(matplotlib.get_data_path(), "fonts/ttf")
+    Path("broken.ttf").write_text("no font")
+    installed = ["broken.ttf", str(fonts / "cmr10.ttf"), str(fonts / "STIXGeneral.ttf")]
+    monkeypatch.setattr(canvas, "findSystemFonts", lambda: installed)
+    with canvas.figure(Path("names.pdf"), 2, 1) as drawing:
+        drawing.suptitle("a \N{MATHEMATICAL FRAKTUR CAPITAL A}")
+    assert b"STIXGeneral" in Path("names.pdf").read_bytes()

@@ -8,7 +8,7 @@ import numpy as np
 
 from ncdx.interfaces import Array
 from ncdx.reporting.figures import Chart, Figure, Grid, Series
-from ncdx.reporting.grouping import Contest, contests
+from ncdx.reporting.grouping import Contest, contests, grouped
 from ncdx.reporting.results import Curve, Result
 from ncdx.reporting.summary import Section
 from ncdx.statistics.means import mean_interval
@@ -26,6 +26,8 @@ class Moved:
     curves: dict[str, Curve]
     correlations: dict[str, float | None]
     in_anova: bool
+    scale: tuple[str, str]
+    """The metric and the formula. Distances on two scales cannot be set against each other."""
 
     @classmethod
     def of(cls, jobs: Sequence[Result]) -> Self:
@@ -48,18 +50,25 @@ class Moved:
             values = np.array([job.metrics.get(f"rank_correlation.{name}") for job in jobs], float)
             correlations[name] = None if np.isnan(values).any() else float(values.mean())
         in_anova = first.details["takes_strings"] or first.settings["study.anova"] == "all"
-        return cls(distances, curves, correlations, in_anova)
+        scale = first.settings.get("metric", "ncd"), first.settings.get("distance.formula", "ncd")
+        return cls(distances, curves, correlations, in_anova, scale)
 
 
 def section(results: Sequence[Result]) -> Section:
     whole = Section()
     for contest in contests(results):
-        whole.extend(_placed(_of_dataset(contest), contest))
+        methods = {name: Moved.of(jobs) for name, jobs in contest.methods.items()}
+        scales = grouped(methods.items(), lambda each: each[1].scale)
+        for (metric, formula), alike in scales.items():
+            scale = "" if len(scales) == 1 else formula if formula != "ncd" else metric
+            title = ", ".join(filter(None, [contest.title, scale]))
+            whole.extend(_placed(_on_one_scale(dict(alike)), replace(contest, title=title)))
+        if len(scales) > 1:
+            whole.notices.append("each metric and formula has its own scale, so is tested apart")
     return whole
 
 
-def _of_dataset(contest: Contest) -> Section:
-    methods = {name: Moved.of(jobs) for name, jobs in contest.methods.items()}
+def _on_one_scale(methods: dict[str, Moved]) -> Section:
     transforms = list(dict.fromkeys(name for each in methods.values() for name in each.distances))
     measured = {
         transform: {
@@ -84,7 +93,7 @@ def _of_dataset(contest: Contest) -> Section:
 
 
 def _placed(part: Section, contest: Contest) -> Section:
-    """With several datasets, everything says which one it is about."""
+    """With several datasets or scales, everything says which one it is about."""
     if not (title := contest.title):
         return part
     where = {"dataset": contest.dataset}
@@ -122,7 +131,7 @@ def _means_table(measured: dict[str, dict[str, Array]], methods: list[str]) -> T
             ends = {"mean_ncd": mean, "mean_ncd_low": low, "mean_ncd_high": high}
             records.append({"transform": transform, "job": name, **ends})
         rows.append([transform, *cells.values()])
-    title = "Mean NCD to the transformed copy, with 95% intervals"
+    title = "Mean distance to the transformed copy, with 95% intervals"
     return Table("mean_ncd", title, ["transform", *methods], rows, records)
 
 
@@ -133,7 +142,7 @@ def _means_figure(measured: dict[str, dict[str, Array]], methods: list[str]) -> 
     cells = [["" if np.isnan(mean) else f"{mean:.3f}" for mean in row] for row in means]
     shades = np.nan_to_num(1 - means / max(1, np.nanmax(means)))
     note = "The darker a cell, the less the transform moves an image."
-    return Grid("mean_ncd", "Mean NCD", list(measured), methods, cells, shades, note=note)
+    return Grid("mean_ncd", "Mean distance", list(measured), methods, cells, shades, note=note)
 
 
 def _strengths(methods: dict[str, Moved]) -> Section:
@@ -154,9 +163,9 @@ def _strengths(methods: dict[str, Moved]) -> Section:
             Series(name, each.curves[transform]["x"], each.curves[transform]["y"])
             for name, each in tried.items()
         ]
-        title = f"NCD against the strength of {transform}"
-        part.figures.append(Chart(f"curves.{transform}", title, transform, "mean NCD", series))
+        title = f"Distance against the strength of {transform}"
+        part.figures.append(Chart(f"curves.{transform}", title, transform, "mean distance", series))
     if shown:
-        title = "Spearman's correlation of NCD with strength"
+        title = "Spearman's correlation of distance with strength"
         part.tables.append(Table.of("rank_correlation", title, shown, records))
     return part
