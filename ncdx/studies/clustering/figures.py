@@ -41,6 +41,15 @@ def coordinates(distances: Array) -> Array:
     return signed
 
 
+def item_coordinates(distances: Array, copies: Array) -> Array:
+    """Copies share one point, since each set of them would take an axis for itself."""
+    _, firsts, sets = np.unique(copies, return_index=True, return_inverse=True)
+    if len(firsts) < 2:
+        return coordinates(distances)
+    points: Array = coordinates(distances[np.ix_(firsts, firsts)])[sets]
+    return points
+
+
 def item_map(points: Array, groups: Sequence[str], grouped_by: str) -> Figure:
     points, named = points[:_MOST_POINTS], np.array(groups[:_MOST_POINTS])
     names, sizes = np.unique(named, return_counts=True)
@@ -64,5 +73,5 @@ def draw_heat_map(path: Path, tree: Dendrogram, matrix: Array, names: Sequence[s
     from ncdx.reporting.canvas import heat_map
 
     arranged, labels = matrix[np.ix_(tree.leaves, tree.leaves)], [names[at] for at in tree.leaves]
-    np.fill_diagonal(arranged, np.nan)  # its zeros would take up the whole scale
-    heat_map(path, arranged, (labels, labels), "Distances, in the order of the tree")
+    arranged[arranged == 0] = np.nan  # zeros would take up the whole scale
+    heat_map(path, arranged, (labels, labels), "Distances, in the order of the tree; 0 is blank")

@@ -72,7 +72,7 @@ class Clustering(Study):
         if self.reference:
             apart, most = robinson_foulds(tree, reference_splits(Path(self.reference), names))
             metrics |= {"robinson_foulds": apart, "robinson_foulds_share": apart / max(1, most)}
-        x, y = figures.coordinates(distances).round(6).T.tolist()
+        x, y = figures.item_coordinates(distances, indexed.copies[order]).round(6).T.tolist()
         row_of = np.argsort(order).tolist()
         by_row = [None if item is None else row_of[item] for item in tree.item]
         return Outcome(
