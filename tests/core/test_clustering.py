@@ -194,3 +194,10 @@ def test_copies_move_no_point_of_the_map_and_leave_the_heat_maps_scale_alone(mon
     tree = cluster(with_copies, np.arange(14), "nj")
     draw_heat_map(Path("map.png"), tree, with_copies, list(map(str, copies)))
     assert np.nanmin(drawn[0]) == squareform(matrix).min()
+
+
+def test_copies_are_parted_only_if_more_clusters_are_asked_for(cli):
+    Path("same.csv").write_text("text\nsaid twice\nsaid twice")
+    for flags, expected in {(): {"1"}, ("--clusters=2",): {"1", "2"}}.items():
+        cli("cluster", "same.csv", "--labels=flat.csv", *flags)
+        assert {row["cluster"] for row in read_csv("flat.csv")} == expected

@@ -23,7 +23,9 @@ def item_clusters(
     _, firsts, sets = np.unique(
         indexed.copies[indexed.order], return_index=True, return_inverse=True
     )
-    if not (count or 2) <= len(firsts) < len(matrix):
+    if len(firsts) == 1:
+        return flat_clusters(tree, matrix, method, count or 1)
+    if len(firsts) == len(matrix) or len(firsts) < (count or 0):
         return flat_clusters(tree, matrix, method, count)
     distinct = indexed.order[firsts]
     between = matrix[np.ix_(distinct, distinct)]
