@@ -201,3 +201,4 @@ def test_copies_are_parted_only_if_more_clusters_are_asked_for(cli):
     for flags, expected in {(): {"1"}, ("--clusters=2",): {"1", "2"}}.items():
         cli("cluster", "same.csv", "--labels=flat.csv", *flags)
         assert {row["cluster"] for row in read_csv("flat.csv")} == expected
+        Path("flat.csv").unlink()
