@@ -1,7 +1,7 @@
 """Content digests: what makes two items, settings or pieces of code the same."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +15,17 @@ def digest(*parts: NDArray[Any] | bytes | str) -> str:
     state = xxhash.xxh3_128()
     for part in parts:
         if isinstance(part, np.ndarray):
-            state.update(f"{part.dtype.str}{part.shape}".encode())
+            state.update(_form(part.dtype, part.shape))
             state.update(part.data if part.flags.c_contiguous and part.size else part.tobytes())
         else:
             raw = part.encode(errors="surrogatepass") if isinstance(part, str) else part
             state.update(b"%d:%b" % (len(raw), raw))
     return state.hexdigest()
+
+
+@lru_cache(256)
+def _form(dtype: np.dtype[Any], shape: tuple[int, ...]) -> bytes:
+    return f"{dtype.str}{shape}".encode()
 
 
 def digests(arrays: Iterable[NDArray[Any]]) -> NDArray[np.bytes_]:

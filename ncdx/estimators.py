@@ -23,7 +23,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ncdx import api
-from ncdx.data.frames import is_numeric
+from ncdx.data.frames import is_numeric, without_labels
 from ncdx.data.items import as_items
 from ncdx.data.preprocess import Preprocess
 from ncdx.distance.pipeline import Pipeline
@@ -105,8 +105,10 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _objects(self, X: Any, reset: bool) -> Any:
         """Check a table of numbers as scikit-learn does; anything else is a sequence of items."""
-        if hasattr(X, "columns") and not is_numeric(X):
-            return X
+        if hasattr(X, "columns"):
+            X = without_labels(X)
+            if not is_numeric(X):
+                return X
         if hasattr(X, "__array__") and not hasattr(X, "columns"):
             X = np.asarray(X)
         cells = np.asarray(X) if hasattr(X, "shape") and not issparse(X) else None

@@ -1,5 +1,6 @@
 """Arrays of numbers as items of one kind."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -18,6 +19,8 @@ from .scale import Scale, is_signal
 
 _SMOOTH = 0.3
 """The correlation of neighbouring values above which whole numbers are amounts, not tokens."""
+_WRAPPING = Scale(0, 65535, 65535)
+"""Tokens past 16 bits wrap round. Stretching would merge all the others with their neighbours."""
 
 
 def file_item(decoded: Array, kind: ItemKind, rules: int) -> Signal:
@@ -41,13 +44,19 @@ def from_arrays(
     arrays = [_checked(array, kind) for array in arrays]
     known_scale = like.origin.scale if like else None
     scale = Scale(*known_scale) if known_scale else _scale(data, arrays, kind, preprocess.rules)
-    decoded = [_item(array, kind, scale, preprocess.rules) for array in arrays]
+    decoded: list[Signal] = []
+    try:
+        for array in arrays:
+            decoded.append(_item(array, kind, scale, preprocess.rules))
+    except NcdxError as error:
+        raise NcdxError(f"item {data.names[len(decoded)]}: {error}") from None
     items, masks, shrunk, previews = decoded, data.masks, 0, None
     if kind == "image":
         items = [preprocess.apply(image) for image in decoded]
         masks = masks and [pixels.fit_mask(*pair) for pair in zip(masks, items, strict=True)]
-        previews = [each for each in map(preprocess.preview, decoded) if each is not None] or None
-        shrunk = sum(preprocess.shrinks(image.shape) for image in decoded)
+        previews = list(map(preprocess.preview, decoded)) if preprocess.needs_previews else None
+        shapes = Counter(image.shape for image in decoded)
+        shrunk = sum(count for shape, count in shapes.items() if preprocess.shrinks(shape))
     origin = Origin(read_as, data.origin.whole_files, scale, shrunk)
     digests = list(map(digest, decoded))
     data = replace(data, items=items, masks=masks, digests=digests, previews=previews)
@@ -60,9 +69,12 @@ def _kind(arrays: Sequence[Array]) -> ItemKind:
     if any(array.ndim > 1 for array in arrays):
         raise NcdxError("images and other items cannot be compared")
     if all(array.dtype == np.uint8 for array in arrays):
-        kind = leading_kind(kind_of_content(array[:HEAD_BYTES].tobytes()) for array in arrays)
-        if kind != "bytes":
-            return kind
+        kinds = [kind_of_content(array[:HEAD_BYTES].tobytes()) for array in arrays]
+        # No item is left out here, and as DNA a text would lose most of its letters.
+        if 2 * kinds.count("dna") > len(kinds):
+            return "dna"
+        if leading_kind("text" if each == "dna" else each for each in kinds) == "text":
+            return "text"
     if any(array.dtype.kind == "f" for array in arrays):
         return "series"
     in_columns = len(set(map(len, arrays))) == 1 and not all(map(is_signal, arrays))
@@ -83,7 +95,8 @@ def _are_smooth(arrays: Sequence[Array]) -> bool:
 def _image_or_series(arrays: Sequence[Array]) -> ItemKind:
     if any(array.ndim != 2 for array in arrays):
         return "image"
-    short, long = np.median([sorted(array.shape) for array in arrays], axis=0)
+    shapes = Counter(array.shape for array in arrays)
+    short, long = np.median(np.sort(list(shapes)).repeat(list(shapes.values()), axis=0), axis=0)
     pixel_type = all(map(is_signal, arrays))
     if short == 1:
         return "image" if pixel_type else "series"
@@ -109,7 +122,7 @@ def _checked(array: Array, kind: ItemKind) -> Array:
         )
     if not 1 <= array.ndim <= 3 or array.shape[2:] > (4,) or not (array.size or kind in STRINGS):
         raise NcdxError(f"an array of shape {array.shape} is neither a string nor an image")
-    return array.astype(array.dtype.newbyteorder("="), copy=False)
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
 def _scale(data: Dataset, arrays: Sequence[Array], kind: ItemKind, rules: int) -> Scale | None:
@@ -118,7 +131,9 @@ def _scale(data: Dataset, arrays: Sequence[Array], kind: ItemKind, rules: int) -
     if not raw or kind == "series":
         return None
     if kind != "image" or rules == 1:
-        return Scale.spanning([arrays[at] for at in raw])
+        scale = Scale.spanning([arrays[at] for at in raw])
+        merges_tokens = scale.high - scale.low > scale.top and arrays[raw[0]].dtype.kind in "iu"
+        return _WRAPPING if merges_tokens and rules > 1 else scale
     training = [at for at in raw if data.splits and data.splits[at] == "train"]
     return Scale.of_images([arrays[at] for at in training or raw])
 
@@ -126,6 +141,8 @@ def _scale(data: Dataset, arrays: Sequence[Array], kind: ItemKind, rules: int) -
 def _item(array: Array, kind: ItemKind, scale: Scale | None, rules: int) -> Signal:
     if kind == "series":
         return _series(array)
+    if kind in STRINGS and rules > 1 and scale == _WRAPPING and array.dtype.kind in "iu":
+        return array if is_signal(array) else array.astype(np.uint16)
     symbols = scale.apply(array) if scale and not is_signal(array) else array
     if kind == "image":
         return flatten(symbols, always_white=rules == 1)

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 from ncdx.errors import NcdxError
@@ -53,14 +52,21 @@ def read_table(path: Path) -> DelimitedFile:
     if "\0" in text:
         raise problem(f"{path}: it holds NUL bytes, so is not UTF-8 text; save it as CSV UTF-8")
     for separator in _SEPARATORS:
-        for line, cells in islice(_rows(text[:100_000], separator, strict=False), 30):
+        sample = _rows(text[:100_000], separator, strict=False)[:60]
+        for at, (line, cells) in enumerate(sample[:30]):
             roles = _header(path, cells)
-            if roles and len(cells) == 1 < line and path.suffix.lower() == ".txt":
-                continue  # a heading in prose, such as "Content"
-            if roles:
+            if roles and not (problem is NotATable and _is_prose(sample[at:])):
                 rows = [row for row in _all_rows(path, text, separator) if row[0] > line]
                 return _under_header(path, roles, cells, rows)
     return _without_header(path, text)
+
+
+def _is_prose(rows: list[Row]) -> bool:
+    """Whether the first row only reads like a header, as "Content" or "image, sound" may."""
+    (line, header), *below = rows
+    if len(header) == 1:
+        return line > 1
+    return 2 * sum(len(cells) == len(header) for _, cells in below) <= len(below)
 
 
 def _header(path: Path, cells: list[str]) -> tuple[str, ...] | None:

@@ -78,7 +78,8 @@ def read_item(path: Path, kind: ItemKind, reading: Reading) -> ReadItem:
             return ReadItem(item, item.shape, digest(item))
         shape = reduced[1] if reduced else item.shape
         content = digest(path.read_bytes() if reduced else item)
-        return ReadItem(preprocess.apply(item, shape), shape, content, preprocess.preview(item))
+        preview = preprocess.preview(item) if preprocess.needs_previews else None
+        return ReadItem(preprocess.apply(item, shape), shape, content, preview)
 
 
 def _reader(path: Path, kind: ItemKind, reading: Reading) -> Reader:
@@ -96,9 +97,16 @@ def read_records(path: Path, reading: Reading) -> Dataset | None:
         check_not_output(companion)
     with reading_file(path):
         records = reader.records(path)
-        if records is None:
+        if records is None or _are_rows_of_an_image(records, reading.like):
             return None
         return from_arrays(records, reading.preprocess, reading.read_as, reading.like)
+
+
+def _are_rows_of_an_image(records: Dataset, like: Dataset | None) -> bool:
+    """As those of a 2-D array, or of one that is height by width by RGB, are among images."""
+    if not like or like.kind != "image" or records.item_kind or records.labels:
+        return False
+    return records.items[0].shape[1:] in ((), (3,), (4,)) and like.items[0].shape[1] > 4
 
 
 def choose_kind(paths: Sequence[Path], reading: Reading) -> tuple[ItemKind, list[bool]]:
@@ -111,6 +119,13 @@ def choose_kind(paths: Sequence[Path], reading: Reading) -> tuple[ItemKind, list
     kept = [belongs(each, kind) for each in kinds]
     if kind in STRINGS and (reading.like or asked):  # here, letters of any kind are just a string
         kept = [each in (*STRINGS, "dna") or reading.preprocess.rules == 1 for each in kinds]
+    if damaged := reading.formats.damaged:  # among others of its format, one is not a stray
+        readers = [reading.formats.reader(path).name for path in paths]
+        in_use = set(compress(readers, kept))
+        kept = [
+            keep or (path in damaged and reader in in_use)
+            for keep, path, reader in zip(kept, paths, readers, strict=True)
+        ]
     return kind, [True] * len(paths) if asked and not any(kept) else kept
 
 
@@ -160,45 +175,48 @@ def read_listings(listings: Sequence[Listing], kind: ItemKind, reading: Reading)
         advice = " (dataset.skip_bad=true leaves such files out)" if good else ""
         raise NcdxError("; ".join(problems) + advice)
     data = Dataset.concatenate(good)
-    return replace(data, notices=[*data.notices, *(f"skipped {each}" for each in problems)])
+    notices = [*data.notices, *(f"skipped {each}" for each in problems)]
+    if kind == "series" and reading.read_as == "auto" and data.items[0].ndim == 2:
+        notices.append(
+            f"the arrays were read as series of {data.items[0].shape[1]} channels; "
+            "if they are images, set dataset.read_as=images"
+        )
+    return replace(data, notices=notices)
 
 
 def _read_listing(listing: Listing, kind: ItemKind, reading: Reading) -> Dataset:
     path, name = listing.path, printable(listing.name)
-    with reading_file(path):
-        is_collection = _reader(path, kind, reading).is_collection(path)
-    data = read_records(path, reading) if is_collection else None
-    if data:
-        data = data.prefixed(name)
-    else:
-        item, shape, content, preview = read_item(path, kind, reading)
-        mask_path = listing.mask or (
-            reading.masks and _find_mask(reading.masks, listing, reading.formats)
+    about = listing.label, listing.group, listing.split
+    labels, groups, splits = (None if each is None else [printable(each)] for each in about)
+    if _is_collection(path, kind, reading) and (data := read_records(path, reading)):
+        return replace(
+            data.prefixed(name),
+            labels=data.labels or (labels and labels * len(data)),
+            groups=data.groups or (groups and groups * len(data)),
+            splits=data.splits or (splits and splits * len(data)),
         )
-        masks = (
-            [pixels.fit_mask(_read_mask(mask_path, shape, reading), item)] if mask_path else None
-        )
-        shrunk = kind == "image" and reading.preprocess.shrinks(shape)
-        origin = Origin(reading.read_as, whole_files=True, shrunk=int(shrunk))
-        data = Dataset(
-            [item],
-            [name],
-            masks=masks,
-            digests=[content],
-            item_kind=kind,
-            origin=origin,
-            previews=None if preview is None else [preview],
-        )
-
-    def column(own: list[str] | None, value: str | None) -> list[str] | None:
-        return own or (None if value is None else [printable(value)] * len(data))
-
-    return replace(
-        data,
-        labels=column(data.labels, listing.label),
-        groups=column(data.groups, listing.group),
-        splits=column(data.splits, listing.split),
+    item, shape, content, preview = read_item(path, kind, reading)
+    mask = listing.mask or (reading.masks and _find_mask(reading.masks, listing, reading.formats))
+    shrunk = kind == "image" and reading.preprocess.shrinks(shape)
+    return Dataset(
+        [item],
+        [name],
+        labels,
+        groups,
+        splits,
+        masks=[pixels.fit_mask(_read_mask(mask, shape, reading), item)] if mask else None,
+        digests=[content],
+        item_kind=kind,
+        origin=Origin(reading.read_as, whole_files=True, shrunk=int(shrunk)),
+        previews=None if preview is None else [preview],
     )
+
+
+def _is_collection(path: Path, kind: ItemKind, reading: Reading) -> bool:
+    try:
+        return _reader(path, kind, reading).is_collection(path)
+    except Exception:  # reading it says what is wrong
+        return False
 
 
 def _size(path: Path) -> int:

@@ -1,5 +1,6 @@
 """Which reader a file has, and so what kind of item it is."""
 
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,7 +25,7 @@ class Plain(Reader):
     name = "plain"
 
     def item_kind(self, path: Path) -> ItemKind:
-        return kind_of_content(_head(path))
+        return kind_of_content(head_of(path))
 
     def read(self, path: Path) -> Array:
         return np.frombuffer(path.read_bytes(), np.uint8)
@@ -39,21 +40,24 @@ class Formats:
         # Last first, so that a user's reader wins a tie with a built-in one.
         self.readers = [reader for reader in reversed(made) if reader]
         self._found: dict[Path, Reader] = {}
+        self.damaged: set[Path] = set()
+        """The files whose kind could not be told."""
 
     def named_by(self, path: Path) -> Reader | None:
         """The reader that the file's name calls for."""
-        best = max(self.readers, key=lambda reader: reader.matches(path))
-        return best if best.matches(path) else None
+        matches = [reader.matches(path) for reader in self.readers]
+        return self.readers[matches.index(max(matches))] if any(matches) else None
 
     def reader(self, path: Path) -> Reader:
         """By the file's name, or else by its first bytes."""
         if path not in self._found:
-            self._found[path] = self.named_by(path) or self._recognising(_head(path)) or Plain()
+            self._found[path] = self.named_by(path) or self._recognising(head_of(path)) or Plain()
         return self._found[path]
 
     def image_reader(self, path: Path) -> Reader:
         """For a file that is known to be an image, whatever it is called."""
-        return self.named_by(path) or self.reader(Path("any.png"))
+        reader = self.reader(path)
+        return self.reader(Path("any.png")) if isinstance(reader, Plain) else reader
 
     def is_image(self, path: Path) -> bool:
         """By its name alone."""
@@ -66,13 +70,14 @@ class Formats:
         try:
             return reader.item_kind(path)
         except Exception:
+            self.damaged.add(path)
             return reader.gives
 
     def _recognising(self, head: bytes) -> Reader | None:
         return next((reader for reader in self.readers if reader.recognises(head)), None)
 
 
-def _head(path: Path) -> bytes:
+def head_of(path: Path) -> bytes:
     if not path.is_file():  # opening a pipe would wait for ever
         return b""
     try:
@@ -84,8 +89,9 @@ def _head(path: Path) -> bytes:
 
 def check_file(path: Path) -> None:
     """Call it on every file before reading it."""
-    size = path.stat().st_size
-    if not path.is_file():
+    status = path.stat()
+    size = status.st_size
+    if not stat.S_ISREG(status.st_mode):
         raise NcdxError(f"{path}: not a regular file")
     if size == 0:
         raise NcdxError(f"{path}: the file is empty")

@@ -55,9 +55,12 @@ def _kind(objects: Sequence[Any]) -> ItemKind | None:
 
 
 def _refuse_file_names(objects: Sequence[Any]) -> None:
-    if objects and all(isinstance(each, str) and os.path.isfile(each) for each in objects):
+    """A few missing files do not make the rest texts."""
+    sample = objects[:: 1 + len(objects) // 200]
+    names = [each for each in sample if isinstance(each, str) and os.path.isfile(each)]
+    if 2 * len(names) > len(sample):
         raise NcdxError(
-            f"these strings, such as '{objects[0]}', all name files, but a str is taken as the "
+            f"these strings, such as '{names[0]}', name files, but a str is taken as the "
             "text itself: pass pathlib.Path objects, as in column.map(Path), to compare the "
             'files; or read_as="text" to compare their names'
         )
@@ -93,9 +96,9 @@ def _as_array(item: Any, reading: Reading) -> Array:
     if isinstance(item, Image.Image):
         return file_item(pixels.from_pillow(item), "image", reading.preprocess.rules)
     array = np.asarray(item)
-    if array.dtype.kind not in "biuf":
+    if array.dtype.kind not in "biuf" or not array.ndim:
         raise NcdxError(
             "an item is an array, a PIL image, bytes, str or a Path, "
-            f"not {type(item).__name__} of {array.dtype}"
+            + (f"not {type(item).__name__} of {array.dtype}" if array.ndim else f"not {item!r}")
         )
     return array

@@ -1,5 +1,6 @@
 """Tell what an item is from its own content, and what a set is from the count of its items."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import Literal
@@ -14,7 +15,7 @@ STRINGS: tuple[ItemKind, ...] = ("text", "bytes")
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r\f\b\x1b"))
 _WIDE_TEXT_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _BASES, _NO_BASE = b"ACGTU", b"N-. \t\r\n"
-_AMBIGUOUS_BASES = b"RYSWKMBDHV"
+_DNA_LETTERS = re.compile(rb"[ACGTURYSWKMBDHVN. \t\r\n-]*", re.IGNORECASE)
 _FEWEST_BASES = 20
 
 
@@ -26,7 +27,8 @@ def kind_asked(read_as: ReadAs) -> ItemKind | None:
 
 def kind_of_content(head: bytes) -> ItemKind:
     """From the first `HEAD_BYTES` of a string."""
-    if _is_dna(head.removeprefix(b"\xef\xbb\xbf").upper().translate(None, _NO_BASE)):
+    letters = head.removeprefix(b"\xef\xbb\xbf")
+    if _DNA_LETTERS.fullmatch(letters) and _is_dna(letters.upper().translate(None, _NO_BASE)):
         return "dna"
     controls = len(head) - len(head.translate(None, _CONTROLS))
     is_text = controls <= len(head) // 200 or head.startswith(_WIDE_TEXT_MARKS)
@@ -34,8 +36,7 @@ def kind_of_content(head: bytes) -> ItemKind:
 
 
 def _is_dna(letters: bytes) -> bool:
-    others = letters.translate(None, _BASES)
-    if others.translate(None, _AMBIGUOUS_BASES) or len(others) > len(letters) // 20:
+    if len(letters.translate(None, _BASES)) > len(letters) // 20:
         return False
     return len(letters) >= _FEWEST_BASES and len(set(letters)) > 2
 

@@ -11,12 +11,16 @@ from ncdx.interfaces import Dataset
 from .delimited import NotATable
 from .files import Listing, Reading, read_named, read_records, stray_notice
 from .folders import read_folder, visible
+from .formats import reading_file
 from .kinds import STRINGS, leading_kind
 from .manifests import is_manifest, is_table_file, lists_files, read_table_file
 from .splits import split_named_in
 
 Records = Literal["auto", "joined", "separate"]
-_PARTS_OF_A_GENOME = re.compile(r"contig|scaffold|ctg|node_|chr|plasmid|^k\d+_|^\d+$", re.I)
+_PARTS_OF_A_GENOME = re.compile(
+    r"contig|scaffold|ctg|node_|plasmid|^k\d+_|chr(\d|omosome|un|[_xyzwmtiv]+(?![a-z]))", re.I
+)
+_LABELS = re.compile(r"labels|^y[_-](train|val|test)|(train|val|test)[_-]y\.", re.I)
 
 
 def read_paths(paths: Sequence[Path], reading: Reading, records: Records) -> Dataset:
@@ -63,9 +67,18 @@ def _read_lone(path: Path, reading: Reading, records: Records = "separate") -> D
             return (
                 data if expected else replace(data, notices=[f"{reason}; it is read as one item"])
             )
-    if meets_files:
+    if meets_files and not _holds_several_series(path, reading):
         return read_named(as_item, reading)
     return read_records(path, reading) or read_named(as_item, reading)
+
+
+def _holds_several_series(path: Path, reading: Reading) -> bool:
+    """Whether it has rows, and is to meet series of one channel."""
+    like, reader = reading.like, reading.formats.reader(path)
+    if not like or like.kind != "series" or like.items[0].ndim > 1 or reader.gives != "series":
+        return False
+    with reading_file(path):
+        return reader.read(path).squeeze().ndim > 1
 
 
 def is_one_assembly(data: Dataset) -> bool:
@@ -78,25 +91,24 @@ def _read_directory(folder: Path, reading: Reading) -> Dataset:
     entries = visible(folder)
     if manifest := _manifest(entries):
         return read_table_file(manifest, reading)
-    folders = {split_named_in(path.name): path for path in entries if path.is_dir()}
-    if (
-        folders
-        and None not in folders
-        and all(_manifest(visible(each)) for each in folders.values())
-    ):
+    folders = [path for path in entries if path.is_dir()]
+    if _are_splits(folders) and all(_manifest(visible(each)) for each in folders):
         return _by_split(folders, reading)
     holders = [path for path in entries if not _describes_others(path, reading)]
     if len(holders) == 1 and _is_collection(holders[0], reading):
         return _read_lone(holders[0], reading)
-    files = {split_named_in(path.name): path for path in holders}
-    hold_items = all(is_table_file(path) or _is_collection(path, reading) for path in holders)
-    if 1 < len(holders) == len(files) and None not in files and hold_items:
-        return (
-            read_folder(folder, reading)
-            if reading.read_as == "bytes"
-            else _by_split(files, reading)
-        )
+    if (
+        reading.read_as != "bytes"
+        and _are_splits(holders)
+        and 1 < len(holders) == len({split_named_in(path.name) for path in holders})
+        and all(is_table_file(path) or _is_collection(path, reading) for path in holders)
+    ):
+        return _by_split(holders, reading)
     return read_folder(folder, reading)
+
+
+def _are_splits(paths: Sequence[Path]) -> bool:
+    return bool(paths) and all(split_named_in(path.name) for path in paths)
 
 
 def _manifest(entries: Sequence[Path]) -> Path | None:
@@ -107,7 +119,7 @@ def _describes_others(path: Path, reading: Reading) -> bool:
     """A readme, a licence, or the labels of a stack, such as train-labels-idx1-ubyte."""
     if re.match(r"readme|licen[cs]e", path.name, re.IGNORECASE):
         return True
-    is_labels = "labels" in path.name.lower() and path.suffix.lower() != ".npz"
+    is_labels = bool(_LABELS.search(path.name)) and path.suffix.lower() != ".npz"
     return (
         is_labels
         and reading.formats.named_by(path) is not None
@@ -121,14 +133,15 @@ def _is_collection(path: Path, reading: Reading) -> bool:
     return path.is_file() and reader is not None and reader.gives not in ("image", "dna")
 
 
-def _by_split(paths: dict[str | None, Path], reading: Reading) -> Dataset:
+def _by_split(paths: Sequence[Path], reading: Reading) -> Dataset:
     """The later splits are read as the first was, so that all are on its scale."""
     parts: list[Dataset] = []
-    for split in filter(paths.__contains__, ("train", "validation", "test")):
-        like = replace(reading, like=parts[0]) if parts else reading
-        part = read_paths([paths[split]], like, "separate")
-        prefix = paths[split].name if paths[split].is_dir() else split
-        parts.append(replace(part.prefixed(prefix), splits=[split] * len(part)))
+    for split in ("train", "validation", "test"):
+        for path in (each for each in paths if split_named_in(each.name) == split):
+            like = replace(reading, like=parts[0]) if parts else reading
+            part = read_paths([path], like, "separate")
+            named = part.prefixed(path.name if path.is_dir() else split)
+            parts.append(replace(named, splits=[split] * len(part)))
     labelled = [part for part in parts if part.labels]
     if reading.like or len(labelled) in (0, len(parts)):
         return Dataset.concatenate(parts)

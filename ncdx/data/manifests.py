@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,10 +12,11 @@ from ncdx.errors import NcdxError
 from ncdx.interfaces import Dataset
 
 from .arrays import from_arrays
-from .delimited import DelimitedFile, read_table
+from .delimited import DelimitedFile, NotATable, read_table
 from .files import Listing, Reading, read_named
-from .formats import Formats, check_file
-from .splits import split_named_in
+from .formats import Formats, check_file, head_of
+from .splits import is_usual_name, split_named_in
+from .writing import check_not_output
 
 
 def is_table_file(path: Path) -> bool:
@@ -26,6 +28,10 @@ def is_manifest(path: Path) -> bool:
     name = path.name.lower()
     if name not in ("metadata.csv", "metadata.tsv"):
         return name in ("manifest.csv", "manifest.tsv")
+    check_not_output(path)
+    if b"label" in head_of(path).replace(b"\0", b"").lower():
+        with suppress(NotATable):
+            read_table(path)  # labels that cannot be read are an error, and not a stray file
     # Metadata without labels, such as captions, must not hide the classes of folders.
     has_folders = any(each.is_dir() for each in path.parent.iterdir())
     return lists_files(path) and (not has_folders or "label" in (read_table(path).roles or ()))
@@ -39,7 +45,7 @@ def lists_files(path: Path) -> bool:
         return False
     if not table.roles or "path" not in table.roles:
         return False
-    return _names_files(path, _cells(table, table.roles.index("path")))
+    return names_files(path, _cells(table, table.roles.index("path")))
 
 
 def read_table_file(path: Path, reading: Reading) -> Dataset:
@@ -57,6 +63,8 @@ def read_rows(path: Path, table: DelimitedFile, reading: Reading) -> Dataset:
         names = [str(number) for number in range(1, len(items) + 1)]
         texts = Dataset(items, names, labels, groups, splits, notices=table.notices)
         return from_arrays(texts, reading.preprocess, reading.read_as, reading.like)
+    if not splits and path.stem.lower() == "metadata":
+        splits = _splits_of_folders(columns["path"])
     listings = [
         Listing(
             _locate(path, cell),
@@ -72,11 +80,19 @@ def read_rows(path: Path, table: DelimitedFile, reading: Reading) -> Dataset:
     return replace(data, notices=table.notices + data.notices)
 
 
+def _splits_of_folders(cells: list[str]) -> list[str] | None:
+    """If every path starts with the folder of a split."""
+    folders = [cell.replace("\\", "/").removeprefix("./").rpartition("/")[0] for cell in cells]
+    tops = [folder.partition("/")[0] for folder in folders]
+    splits = [split for top in tops if is_usual_name(top) and (split := split_named_in(top))]
+    return splits if len(splits) == len(cells) and len(set(splits)) > 1 else None
+
+
 def table_columns(path: Path, table: DelimitedFile) -> dict[str, list[str]]:
     """The cells of each column that has a meaning. Only one of `path` and `text` is kept."""
     roles = table.roles or _guess_roles(path, table)
     if {"path", "text"} <= set(roles):  # captions of files, or texts with a note of their source
-        has_files = _names_files(path, _cells(table, roles.index("path")), must_exist=True)
+        has_files = names_files(path, _cells(table, roles.index("path")), must_exist=True)
         roles = tuple("" if role == ("text" if has_files else "path") else role for role in roles)
     columns = {}
     for at, role in enumerate(roles):
@@ -110,7 +126,7 @@ def _splits(path: Path, table: DelimitedFile, cells: list[str]) -> list[str]:
 def _guess_roles(path: Path, table: DelimitedFile) -> tuple[str, ...]:
     """Of two unnamed columns, the label is the one with fewer distinct values."""
     first, second = ([cells[at] for _, cells in table.rows] for at in (0, 1))
-    label_first = len(set(first)) <= len(set(second)) and not _names_files(path, first)
+    label_first = len(set(first)) <= len(set(second)) and not names_files(path, first)
     labels, contents = (first, second) if label_first else (second, first)
     counts = Counter(labels)
     if counts[labels[0]] == 1 < max(counts.values()) and _could_be_header(path, contents):
@@ -118,15 +134,15 @@ def _guess_roles(path: Path, table: DelimitedFile) -> tuple[str, ...]:
             f"{path}: line {table.rows[0][0]} ({labels[0]}, {contents[0]}) may be a header or an "
             "item; put a header of 'label' and 'text' (or 'path') above the items"
         )
-    content = "path" if _names_files(path, contents) else "text"
+    content = "path" if names_files(path, contents) else "text"
     return ("label", content) if label_first else (content, "label")
 
 
 def _could_be_header(path: Path, contents: list[str]) -> bool:
-    return len(contents[0].split()) <= 4 and not _names_files(path, contents[:1])
+    return len(contents[0].split()) <= 4 and not names_files(path, contents[:1])
 
 
-def _names_files(table: Path, cells: list[str], must_exist: bool = False) -> bool:
+def names_files(table: Path, cells: list[str], must_exist: bool = False) -> bool:
     sample, formats = (
         [cell for cell in cells[:20] if len(cell) < 250 and "\n" not in cell],
         Formats(),

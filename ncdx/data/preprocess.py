@@ -48,13 +48,16 @@ class Preprocess(Component):
         """`full_shape` is the image's own, if it was decoded at a smaller size."""
         if self.color is False or (self.color == "auto" and self.grey != "luma"):
             image = pixels.to_grey(image, _WEIGHTS[self.grey])
-        image = pixels.resize(image, *self._shape_after(full_shape or image.shape))
+        if full_shape or self.size or self.scale != 1 or self.shrinks(image.shape):
+            image = pixels.resize(image, *self._shape_after(full_shape or image.shape))
         return pixels.to_colour(image) if self.color is True else image
 
-    def preview(self, image: Signal) -> Signal | None:
-        """None if `apply` leaves enough of every image to tell a copy from a look-alike."""
-        if not self.size and self.scale == 1 and (self.max_side or np.inf) >= _PREVIEW_SIDE:
-            return None
+    @property
+    def needs_previews(self) -> bool:
+        """Whether `apply` may leave too little of an image to tell a copy from a look-alike."""
+        return bool(self.size) or self.scale != 1 or (self.max_side or np.inf) < _PREVIEW_SIDE
+
+    def preview(self, image: Signal) -> Signal:
         return pixels.rescale(image, min(1, _PREVIEW_SIDE / max(image.shape[:2])))
 
     def _shape_after(self, shape: tuple[int, ...]) -> tuple[int, int]:

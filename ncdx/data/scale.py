@@ -11,11 +11,12 @@ from ncdx.ranges import common_range, content_sample, rounded_outward, usable_ra
 
 _WHOLE_RANGES = ((0, 255), (0, 65535), (-32768, 65535))
 """The first value and the number of steps of each integer type that a signal can hold."""
+_SIGNAL_TYPES = (np.dtype(np.uint8), np.dtype(np.uint16))
 _STRIP_VALUES = 1 << 22
 
 
 def is_signal(array: Array) -> bool:
-    return array.dtype in (np.uint8, np.uint16)
+    return array.dtype in _SIGNAL_TYPES
 
 
 class Scale(NamedTuple):

@@ -12,7 +12,7 @@ from ncdx.interfaces import Dataset, DataSource, param
 from .arrays import from_arrays
 from .files import Reading
 from .frames import read_frame
-from .kinds import ReadAs
+from .kinds import STRINGS, ReadAs
 from .layouts import Records, is_one_assembly, read_paths
 from .preprocess import Preprocess
 from .splits import with_a_test_split
@@ -75,13 +75,28 @@ def load_sides(
     paths = [existing(path) for path in queries.path]
     known = references.read(preprocess)
     if references.records == "auto" and not known.origin.whole_files:
-        if len(paths) > 1 or paths[0].is_dir():
+        if len(paths) == 1 and not paths[0].is_dir():
+            known = _joined_if_an_assembly(known, references, preprocess)
+        elif known.kind != "image":
             asked = queries.read(preprocess)
-            if asked.origin.whole_files and asked.kind == known.kind != "image":
+            is_alike = asked.kind == known.kind or {asked.kind, known.kind} <= {*STRINGS}
+            if asked.origin.whole_files and is_alike:
                 known = references.read(preprocess, like=asked)
-        elif is_one_assembly(known):
-            known = replace(references, records="joined").read(preprocess)
-    return load(queries, preprocess, like=known), _noted(known, preprocess)
+    asked = _joined_if_an_assembly(queries.read(preprocess, known), queries, preprocess, known)
+    return _noted(asked, preprocess), _noted(known, preprocess)
+
+
+def _joined_if_an_assembly(
+    data: Dataset, source: Files, preprocess: Preprocess, like: Dataset | None = None
+) -> Dataset:
+    if source.records != "auto" or not is_one_assembly(data):
+        return data
+    joined = replace(source, records="joined").read(preprocess, like)
+    notice = (
+        f"{source.path[0]} is one item, since its records are named as the parts of a genome are "
+        "(dataset.records=separate compares each)"
+    )
+    return replace(joined, notices=[*joined.notices, notice])
 
 
 def _noted(data: Dataset, preprocess: Preprocess) -> Dataset:

@@ -12,16 +12,20 @@ _WORDS = {
     }.items()
     for word in words.split()
 }
-_ENDINGS = r"(sets?|data|dataset|split|images?|imgs?)?\d*"
+_SPLIT_WORD = re.compile(rf"({'|'.join(_WORDS)})(sets?|data|dataset|split|images?|imgs?)?\d*")
 
 
 def split_named_in(name: str) -> str | None:
     """The split that a word of the name stands for, as in `seg_train` or `ValidationSet2017`."""
     for word in re.split(r"[^a-z0-9]+", name.lower()):
-        for stem in _WORDS:
-            if word.startswith(stem) and re.fullmatch(_ENDINGS, word.removeprefix(stem)):
-                return _WORDS[stem]
+        if found := _SPLIT_WORD.fullmatch(word):
+            return _WORDS[found[1]]
     return None
+
+
+def is_usual_name(name: str) -> bool:
+    """Whether the whole name is a split's, as `Test2017` is and `test_tube` is not."""
+    return bool(_SPLIT_WORD.fullmatch(re.sub(r"[^a-z0-9]", "", name.lower())))
 
 
 def with_a_test_split(splits: Sequence[str]) -> list[str]:

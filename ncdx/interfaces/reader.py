@@ -28,7 +28,9 @@ class Reader(Component, ABC):
     def matches(self, path: Path) -> int:
         """How many characters at the end of the file's name mark it as this reader's."""
         name = path.name.lower()
-        return max((len(suffix) for suffix in self.suffixes if name.endswith(suffix)), default=0)
+        if not name.endswith(tuple(self.suffixes)):
+            return 0
+        return max(len(suffix) for suffix in self.suffixes if name.endswith(suffix))
 
     def recognises(self, head: bytes) -> bool:
         """Whether a file whose name no reader matches is of this format, from how it starts."""

@@ -319,7 +319,7 @@ def test_dataframes(folder):
     paths = sorted(folder.rglob("*.png"))
     frame = pd.DataFrame({"path": list(map(str, paths)), "label": [p.parent.name for p in paths]})
     for X in (frame.path, frame[["path"]], list(frame.path)):
-        with pytest.raises(ncdx.NcdxError, match=r"all name files.*Path"):
+        with pytest.raises(ncdx.NcdxError, match=r"name files.*Path"):
             ncdx.NCDClassifier().fit(X, frame.label)
     assert (
         ncdx.NCDClassifier().fit(frame.path.map(Path), frame.label).score(paths, frame.label) == 1

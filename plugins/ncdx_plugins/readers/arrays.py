@@ -1,5 +1,6 @@
 """Files of arrays: .npy, .npz and IDX."""
 
+import math
 import re
 import zipfile
 from collections.abc import Mapping
@@ -18,6 +19,8 @@ _ITEM_KEYS = ("images", "x", "data", "items", "arr_0")
 _LABEL_KEYS = ("labels", "y", "target", "targets", "label", "arr_1")
 _SPLIT_KEYS = {"train": ("train",), "validation": ("val", "valid", "validation"), "test": ("test",)}
 _MOST_CHANNELS = 4
+_MOST_SENSORS = 12
+_X_OF_A_SPLIT = re.compile(r"^x(?=[_-])|(?<=[_-])x$")
 _NUMPY = (".npy", ".npz")
 
 
@@ -40,8 +43,11 @@ class Arrays(Reader):
     def item_kind(self, path: Path) -> ItemKind:
         shape = _shape(path)
         item_shape = shape[1:] if self.is_collection(path) else shape
-        is_thin = len(item_shape) == 2 and min(item_shape) <= _MOST_CHANNELS < max(item_shape) / 4
-        return "series" if len(item_shape) < 2 or is_thin else "image"
+        if len(item_shape) != 2:
+            return "series" if len(item_shape) < 2 else "image"
+        short, long = sorted(item_shape)
+        is_thin = short <= _MOST_CHANNELS < long / 4 or short <= min(_MOST_SENSORS, long / 8)
+        return "series" if is_thin else "image"
 
     def is_collection(self, path: Path) -> bool:
         if path.suffix.lower() != ".npy":
@@ -58,19 +64,37 @@ class Arrays(Reader):
         if isinstance(content, dict):
             return _from_archive(content)
         labels = [np.asarray(_read(file)) for file in self.companions(path)]
-        return _items(content, labels[0] if labels else None) if content.ndim > 1 else None
+        is_photo = content.dtype == np.uint8 and content.shape[2:] == (3,) and not labels
+        if is_photo or content.ndim < 2:
+            return None
+        return _items(content, labels[0] if labels else None)
 
     def companions(self, path: Path) -> list[Path]:
-        """The labels, in a file with `labels` in place of `images` in its name."""
-        stem = path.name.lower().partition("images")[0] + "labels"
-        beside = [
-            file for file in sorted(path.parent.iterdir()) if file.name.lower().startswith(stem)
-        ]
-        return [file for file in beside if self.matches(file) and file.suffix.lower() != ".npz"][:1]
+        """The labels, in a file with `labels` in place of `images`, or `y` of `x`, in its name."""
+        stem = _stem(path)
+        if "images" not in stem and not _X_OF_A_SPLIT.search(stem):
+            return []
+        beside = {
+            _stem(file): file
+            for file in sorted(path.parent.iterdir(), reverse=True)
+            if self.matches(file) and file.suffix.lower() != ".npz" and file != path
+        }
+        if "images" not in stem:
+            y = beside.get(_X_OF_A_SPLIT.sub("y", stem, count=1))
+            return [y] if y and math.prod(_shape(y)[1:]) == 1 else []
+        # The name may stop short: train_labels goes with train_images_28.
+        wanted = stem.replace("images", "labels", 1)
+        ends = [found.start() for found in re.finditer(r"[\W_]|$", wanted)]
+        names = [wanted[:end] for end in reversed(ends) if "labels" in wanted[:end]]
+        return [beside[name] for name in names if name in beside][:1]
 
     def example(self, folder: Path) -> Path:
         np.save(folder / "wave.npy", np.sin(np.arange(50)))
         return folder / "wave.npy"
+
+
+def _stem(path: Path) -> str:
+    return re.sub(r"([.-]idx(\d-\w+)?(\.gz)?|\.npy)$", "", path.name.lower())
 
 
 def _shape(path: Path) -> tuple[int, ...]:

@@ -1,5 +1,6 @@
 """Image files, through Pillow, and through imagecodecs where Pillow would drop bits."""
 
+import io
 import math
 import struct
 from collections.abc import Callable
@@ -36,10 +37,15 @@ class Pictures(Reader):
     all_frames: bool = param(True, "lay the frames of an animation side by side")
     reduce: bool = param(True, "decode a large JPEG at the size that is needed")
     deep_formats: bool = param(True, "keep all the bits of colour PPM and JPEG 2000")
+    by_content: bool = param(True, "know a PNG or a JPEG under any name")
 
     @classmethod
     def for_rules(cls, rules: int) -> Self:
-        return cls(all_frames=rules > 1, reduce=rules > 1, deep_formats=rules > 1)
+        on = rules > 1
+        return cls(all_frames=on, reduce=on, deep_formats=on, by_content=on)
+
+    def recognises(self, head: bytes) -> bool:
+        return self.by_content and head.startswith((b"\x89PNG\r\n", b"\xff\xd8\xff"))
 
     def read(self, path: Path) -> Array:
         with path.open("rb") as file:
@@ -54,9 +60,9 @@ class Pictures(Reader):
     def read_reduced(
         self, path: Path, side_needed: Callable[[tuple[int, int]], int]
     ) -> tuple[Array, tuple[int, int]] | None:
+        if not self.reduce or not _is_jpeg(path):
+            return None
         with path.open("rb") as file:
-            if not self.reduce or file.read(2) != b"\xff\xd8":
-                return None
             image = _open(file)
             width, height = image.size
             if max(width, height) <= _LARGE_JPEG:
@@ -81,6 +87,11 @@ class Pictures(Reader):
             if image.format != "TIFF" or not is_preview(image.size, size):
                 frames.append(pixels.from_pillow(image))
         return frames
+
+
+def _is_jpeg(path: Path) -> bool:
+    with io.FileIO(path) as file:  # unbuffered, since every image is asked
+        return file.read(2) == b"\xff\xd8"
 
 
 def _open(file: IO[bytes]) -> Image.Image:
