@@ -151,6 +151,13 @@ def test_a_tied_cue_scores_as_a_guess_among_the_tied(cue, labels, error):
     assert nearest_mean_error(cue, np.array(labels)) == pytest.approx(error)
 
 
+def test_only_a_job_that_compresses_has_compression_rates(uneven):
+    job = planned(uneven)
+    by_pixels = replace(job, pipeline=Pipeline(metric=ncdx.create("metric", "pixels")))
+    found = evaluation.evaluate(evaluation.planned(by_pixels, uneven), uneven, Runtime())
+    assert "compression_rate" in evaluate(uneven).curves.keys() - found.curves.keys()
+
+
 def test_equal_sizes_score_as_guessing(uneven):
     assert evaluate(uneven).metrics["size_only_error_rate"] == pytest.approx(15 / 29)
 

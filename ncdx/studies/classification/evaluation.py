@@ -110,7 +110,8 @@ def evaluate(job: Job, indexed: IndexedDataset, runtime: Runtime) -> Evaluation:
     )
     if details:
         found.nearest = rows.gather(lambda fold: fold.nearest)
-        found.curves["compression_rate"] = _compression_rates(space)
+        if job.pipeline.compressor:
+            found.curves["compression_rate"] = _compression_rates(space)
         if not job.cv.crossed and (shared or len(splits) == 1):
             drawn = np.flatnonzero((splits == TRAIN_ONLY).any(axis=0))
             found.matrix_items = np.flatnonzero(splits[0] == 0), drawn
