@@ -14,6 +14,8 @@ from ncdx.registry import FILES_VARIABLE
 
 from . import COMMANDS
 
+_OUTPUT_FLAGS = ("--out", "--labels", "--sheet")
+
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, command: str, usage: str, details: str = "", add_help: bool = True) -> None:
@@ -55,6 +57,9 @@ class Parser(argparse.ArgumentParser):
         parsed.paths = [word for word, key in zip(parsed.words, is_key, strict=True) if not key]
         if not least <= len(parsed.paths) <= (most or len(parsed.paths)):
             self.error("too few paths" if len(parsed.paths) < least else "too many paths")
+        for at, word in enumerate(arguments[:-1]):
+            if word in _OUTPUT_FLAGS:
+                _check_not_a_glob(Path(arguments[at + 1]), arguments[at + 2 :])
         return parsed
 
 
@@ -81,18 +86,17 @@ def output_path(text: str, inputs: Sequence[str] = (), suffixes: Collection[str]
     is_device = path.exists() and not path.is_file()
     if suffixes and path.suffix.lower() not in suffixes and not is_device:
         raise NcdxError(f"{path}: the extension must be one of {', '.join(suffixes)}")
-    if _is_first_of_a_glob(path, inputs):
+    return path
+
+
+def _check_not_a_glob(path: Path, following: Sequence[str]) -> None:
+    """As after `--out photos/*.png`, where the shell hands the flag the first photo."""
+    if not path.is_file():
+        return
+    alike = {each for each in path.parent.glob(f"*{glob.escape(path.suffix)}") if each.is_file()}
+    others = alike - {path}
+    if others and others == set(map(Path, following[: len(others)])) and path == min(alike):
         raise NcdxError(
             f"{path}: it is the first of a pattern's files, and the rest are inputs; "
             "name the output before the pattern"
         )
-    return path
-
-
-def _is_first_of_a_glob(path: Path, inputs: Sequence[str]) -> bool:
-    """As after `--out photos/*.png`, where the shell hands the flag the first photo."""
-    if not path.is_file():
-        return False
-    alike = {each for each in path.parent.glob(f"*{glob.escape(path.suffix)}") if each.is_file()}
-    others = alike - {path}
-    return bool(others) and others <= set(map(Path, inputs)) and path == min(alike)

@@ -62,6 +62,13 @@ def test_no_output_replaces_an_input(cli, inputs, arguments, cause):
     assert contents() == before
 
 
+def test_an_output_beside_its_one_input_can_be_written_again(cli):
+    Path("texts.csv").write_text("text\na cat\na hat\n")
+    for _ in range(2):
+        cli("matrix", "texts.csv", "--out", "distances.csv")
+    assert len(Path("distances.csv").read_text().splitlines()) == 3
+
+
 def test_two_additions_at_once_both_count_and_the_model_stays_private(cli, folder):
     cli("fit", folder, "classifier=knn", "--out", "model")
     Path("model").chmod(0o600)
