@@ -190,7 +190,10 @@ def cost(data):
     archive = subprocess.check_output(["git", "-C", here, "archive", FIRST_RELEASE])
     subprocess.run(["tar", "-xC", old], input=archive, check=True)
     files = sample(sorted((data.folder / "flowers17").glob("*/*/*")), 1000)
-    for name, some in {"all.csv": files, "few.csv": sorted(files)[:60]}.items():
+    for name, some in {
+        "all.csv": files,
+        "few.csv": sorted(files, key=lambda file: file.parent.name)[:80],
+    }.items():
         rows = [(file, file.parent.name) for file in some]
         Path(name).write_text(csv_text([("path", "label"), *rows]))
     jobs = {
