@@ -43,7 +43,7 @@ class Findings:
 
     def text(self) -> str:
         if not self.lines:
-            return "no near-duplicates"
+            return "no copies"
         filled = [key for key in self.lines[0] if any(line[key] != "" for line in self.lines)]
         lines = [{key: line[key] for key in filled} for line in self.lines]
         return Table("search", "", filled, _cells(lines, 3)).text().rstrip()

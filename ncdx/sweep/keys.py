@@ -11,6 +11,8 @@ from ncdx.interfaces import Component
 from ncdx.registry import FILES_VARIABLE
 from ncdx.studies.job import Job
 
+_COMPRESSION_KEYS = ("distance.formula", "distance.order", "distance.linearizers")
+
 
 def _components(job: Job) -> dict[str, Component | None]:
     pipeline = job.pipeline
@@ -41,6 +43,8 @@ def job_settings(job: Job, changed_only: bool = False) -> dict[str, Any]:
         for key, value in component.params().items():
             if key not in defaults or value != defaults[key]:
                 keys[f"{axis}.{key}"] = value
+    if job.pipeline.feature_metric:
+        keys = {key: value for key, value in keys.items() if key not in _COMPRESSION_KEYS}
     return keys | ({"fit_on": job.fit_on} if job.fit_on else {}) | {"seed": job.seed}
 
 

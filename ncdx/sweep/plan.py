@@ -141,4 +141,6 @@ def _as_far_as_known(job: Job, loaded: LoadedData) -> Pipeline:
         needs = job.classifier.needs if job.classifier else "distances"
         return job.pipeline.resolved(loaded.indexed.data.kind, needs)
     except Incompatible:
+        if job.pipeline.feature_metric:
+            return Pipeline(metric=job.pipeline.metric, steps=job.pipeline.steps)
         return replace(job.pipeline, linearizers=()) if job.pipeline.tree else job.pipeline

@@ -12,7 +12,7 @@ import yaml
 from ncdx.config.expand import Choices, Request
 from ncdx.config.settings import options
 from ncdx.config.syntax import PATH_KEYS, literal
-from ncdx.data.names import unique_names
+from ncdx.data.names import some, unique_names
 from ncdx.data.sources import Files
 from ncdx.data.writing import write_text
 from ncdx.errors import NcdxError
@@ -88,6 +88,11 @@ class SavedSweep:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
+        within = sorted(file.parent for file in folder.glob(f"*/{FILE}"))
+        if within and not (folder / FILE).is_file():  # an `output.dir`
+            if len(within) > 1:
+                raise NcdxError(f"{folder} holds several runs: give one of {some(within)}")
+            folder = within[0]
         if not (folder / FILE).is_file():
             raise NcdxError(
                 f"{folder} has no {FILE}: give the folder of a whole run. The result.json of "

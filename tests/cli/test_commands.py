@@ -121,7 +121,7 @@ def test_search(cli, folder):
 def test_near_duplicates(cli, tmp_path):
     photos = ncdx.create("dataset", "photos").load().items
     save_images(tmp_path, photos, ["album"] * 12)
-    assert "no near-duplicates" in cli("search", "album")
+    assert "no copies" in cli("search", "album")
     Image.fromarray(photos[0]).save("album/copy.jpg", quality=90)
     Image.fromarray(photos[4]).resize((150, 100)).save("album/small.png")
     Image.fromarray(photos[2]).save("album/same.bmp")

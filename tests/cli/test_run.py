@@ -356,3 +356,10 @@ def test_bad_input_gets_one_line_before_any_work(cli, folder, keys, cause):
     (shutil.copytree(folder, Path("corrupt")) / "class0/bad.png").write_text("no")
     assert cause in cli.fails("run", *keys.split())
     assert not {"outputs", "mlflow.db"} & set(os.listdir())
+
+
+def test_an_output_folder_stands_for_its_one_run_when_repeating(cli, folder):
+    first = cli.job("dataset.path=data", "output.dir=monday")
+    assert cli.job("--repeat", "monday")["error_rate"] == first["error_rate"]
+    cli.job("dataset.path=data", "output.dir=monday")
+    assert "several runs" in cli.fails("run", "--repeat", "monday")

@@ -79,6 +79,15 @@ def test_models_of_format_1_still_open(name):
         assert model.predict(answers["queries"]).tolist() == answers[name].tolist()
 
 
+@pytest.mark.parametrize("name", ["best", "series", "dna"])
+def test_models_of_format_2_give_the_answers_that_they_gave(name):
+    """The fixtures hold synthetic items. Never regenerate them."""
+    model = ncdx.NCDClassifier.load(FIXTURES / f"model-2-{name}.ncdx")
+    with np.load(FIXTURES / "model-2-answers.npz") as answers:
+        found = model.decision_function(list(answers[f"{name}_queries"]))
+        assert np.allclose(found, answers[name], rtol=0.01, atol=0.01)
+
+
 def test_a_damaged_or_newer_model_is_refused():
     Path("cut").write_bytes((FIXTURES / "model-1-sieve-knn.ncdx").read_bytes()[:999])
     with pytest.raises(ncdx.NcdxError, match="cut: damaged"):

@@ -91,3 +91,13 @@ def test_every_study_classifier_and_command_takes_a_metric(cli, folder):
     assert json.loads(cli("predict", "model", "query.png", "--json"))[0]["predicted"] == "class1"
     with pytest.raises(ncdx.NcdxError, match="hog takes images"):
         ncdx.ncd("a text", "another", metric="hog")
+
+
+def test_a_baseline_has_none_of_a_compressors_keys(cli, folder):
+    jobs = cli.run("dataset.path=data", "metric=ncd,pixels", "distance.formula=ncd,cdm")["jobs"]
+    assert [job["name"] for job in jobs][2:] == ["pixels knn"]
+    Path("t.csv").write_text("label,text\n" + "".join(f"{n % 2},text {n}\n" for n in range(6)))
+    jobs = cli.run("dataset.path=t.csv", "cv=loo", "metric=ncd,pixels", "compressor=ppm,zlib")[
+        "jobs"
+    ]
+    assert [job["name"] for job in jobs if job["status"] == "skipped"] == ["pixels knn"]
