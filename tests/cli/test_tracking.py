@@ -192,6 +192,8 @@ def test_a_stopped_sweep_lists_what_it_skipped_and_never_reached(cli, project, m
 def test_ctrl_c_reaches_the_process_that_logs_only_through_the_sweep(project):
     command = [NCDX, "run", *ONE, "classifier=knn,cutter", "--plugin", "plugin.py"]
     options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    # A shell's background jobs inherit an ignored Ctrl-C.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     process = subprocess.Popen(command, env=os.environ | {"WAIT": ""}, **options)
     wait_for(Path("waiting").exists)
     os.killpg(process.pid, signal.SIGINT)
