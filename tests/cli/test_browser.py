@@ -141,8 +141,11 @@ def test_the_report_of_two_sweeps_says_whence_and_keeps_each_jobs_colour(cli, pa
     header, *ranking = cells(opened(page).locator("#ranking"))
     origins = {row[0]: row[header.index("sweep")] for row in ranking}
     assert len(origins) == 30
-    assert origins["ppm row knn steps=[equalize] k=5"] == next(Path("two").iterdir()).name
-    assert origins["ppm row knn steps=[] k=9"] == next(Path("one").iterdir()).name
+    first, second = origins["ppm row knn steps=[] k=9"], origins["ppm row knn steps=[equalize] k=5"]
+    assert first == next(Path("one").iterdir()).name
+    # If both sweeps began within one second, the second's name gets a number.
+    assert second.removesuffix(" (2)") == next(Path("two").iterdir()).name
+    assert first != second
     expect(page.locator("#findings")).to_contain_text(re.compile("error rate"))
     by_time, by_k = (
         page.locator(f"[data-name={name}] .legend li").evaluate_all(
