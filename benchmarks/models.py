@@ -7,28 +7,35 @@ import ncdx
 from ncdx.statistics.confidence import calibration_error
 
 from .common import NCDX, main, measure, sample, save, show
+from .few_shots import DRAWS
 
 PIPELINES = {"best": {"preset": "best"}, "knn": {}, "mdl": {"classifier": "mdl"}}
 
 
-def _drawn(data, count, classes=None):
-    """The positions of `count` random items of each class, and of the rest."""
-    labels, random = np.array(data.labels), np.random.default_rng(0)
+def _drawn(data, count, classes=None, seed=0):
+    """`count` random items of each class, and the rest."""
+    labels, random = np.array(data.labels), np.random.default_rng(seed)
     members = (np.flatnonzero(labels == each) for each in classes or np.unique(labels))
     train = np.concatenate([random.permutation(each)[:count] for each in members])
     return data.take(train), data.take(np.setdiff1d(np.arange(len(data)), train))
 
 
+def _calibration_error(settings, train, test):
+    model = ncdx.NCDClassifier(**settings).fit(train.items, train.labels)
+    chances = model.predict_proba(test.items)
+    right = model.classes_[chances.argmax(axis=1)] == test.labels
+    return calibration_error(chances.max(axis=1), right)
+
+
 def calibration(data):
     rows = []
     for name in ("eurosat/eval", "cifar10/eval.npz"):
-        train, test = _drawn(ncdx.load(data.folder / name), 50)
+        images = ncdx.load(data.folder / name)
+        draws = [_drawn(images, 50, seed=seed) for seed in range(DRAWS)]
         rows.append([name.partition("/")[0]])
         for settings in PIPELINES.values():
-            model = ncdx.NCDClassifier(**settings).fit(train.items, train.labels)
-            chances = model.predict_proba(test.items)
-            right = model.classes_[chances.argmax(axis=1)] == test.labels
-            rows[-1].append(f"{calibration_error(chances.max(axis=1), right):.3f}")
+            errors = [_calibration_error(settings, *draw) for draw in draws]
+            rows[-1].append(f"{np.mean(errors):.3f} (at most {max(errors):.3f})")
     show("Expected calibration error, at 50 a class", ["data", *PIPELINES], rows)
 
 

@@ -50,7 +50,7 @@ def sampled(fold: FoldView, sample: int = SAMPLE) -> Array:
 def fit_sharpness(
     classifier: Classifier, fold: FoldView, state: State, sample: int = SAMPLE
 ) -> float:
-    """The factor on the scores, or inverse temperature, with the least held-out log loss."""
+    """The factor on the scores that makes held-out predictions as sure as they are right."""
     classes, labels = np.unique(fold.labels, return_inverse=True)
     if len(classes) < 2:
         return 1.0
@@ -64,22 +64,20 @@ def fit_sharpness(
         return 1.0
     if not telling.any():
         return 1 / usual_gap
-    return _least_loss(gaps[telling] / usual_gap, truth[telling]) / usual_gap
+    return _matching_sharpness(gaps[telling] / usual_gap, truth[telling]) / usual_gap
 
 
-def _least_loss(gaps: Array, labels: Array) -> float:
+def _matching_sharpness(gaps: Array, labels: Array) -> float:
     """By Newton's method on the sharpness's logarithm, bisecting where a step would overshoot."""
-    possible = np.isfinite(gaps)
-    gaps = np.where(possible, gaps, 0)
-    # As in Platt's scaling, one imagined mistake keeps a flawless sample from giving certainty.
-    runner_up = np.sort(np.where(possible, gaps, gaps.max()), axis=1)[:, 1]
-    true_gaps = gaps[np.arange(len(labels)), labels].sum() + runner_up.mean()
-    wanted, scores = true_gaps * len(labels) / (len(labels) + 1), np.where(possible, -gaps, -np.inf)
+    # Laplace's rule of succession keeps a flawless sample from giving certainty.
+    accuracy = (np.sum(gaps.argmin(axis=1) == labels) + 1) / (len(labels) + 2)
+    finite_gaps = np.where(np.isfinite(gaps), gaps, 0)
     low, at, high = -_SEARCH_RANGE, 0.0, _SEARCH_RANGE
     for _ in range(_MOST_STEPS):
-        weighted = probabilities(scores, np.exp(at)) * gaps
-        means = weighted.sum(axis=1)
-        excess, slope = means.sum() - wanted, np.exp(at) * (np.sum(weighted * gaps) - means @ means)
+        chances = probabilities(-gaps, np.exp(at))
+        confidences, mean_gaps = chances.max(axis=1), (chances * finite_gaps).sum(axis=1)
+        excess = accuracy - confidences.mean()
+        slope = np.exp(at) * np.mean(confidences * mean_gaps)
         low, high = (at, high) if excess > 0 else (low, at)
         is_safe = abs(excess) < slope * (high - low)
         step = excess / slope if is_safe else (low + high) / 2 - at

@@ -6,8 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import cross_val_score
 
@@ -30,15 +28,17 @@ def test_probabilities_are_as_sure_as_they_are_right(classifier):
     assert chances.max(axis=1).mean() == pytest.approx(right.mean(), abs=0.09)
 
 
-def test_the_sharpness_has_the_least_log_loss():
+def test_the_sharpness_is_the_one_by_which_the_labels_were_drawn():
     random = np.random.default_rng(0)
-    scores = random.normal(size=(4000, 4))
+    scores = random.normal(size=(40_000, 4))
     labels = (3 * scores + random.gumbel(size=scores.shape)).argmax(axis=1)
-    best = minimize_scalar(
-        lambda t: -log_softmax(t * scores, axis=1)[np.arange(4000), labels].sum()
-    )
     gaps = scores.max(axis=1, keepdims=True) - scores
-    assert calibration._least_loss(gaps, labels) == pytest.approx(best.x, rel=0.005)
+    assert calibration._matching_sharpness(gaps, labels) == pytest.approx(3, rel=0.03)
+
+
+def test_eight_right_of_eight_are_nine_tenths_sure():
+    gaps = np.tile([0, 1, np.inf], (8, 1))
+    assert calibration._matching_sharpness(gaps, np.zeros(8, int)) == pytest.approx(np.log(9))
 
 
 def test_scikit_learns_tools_take_the_scores():
