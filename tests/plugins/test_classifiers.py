@@ -208,7 +208,7 @@ def test_tilts_are_training_on_rotated_copies(metric):
 
 
 def test_parts_are_the_same_whether_held_or_summed_tile_by_tile(monkeypatch):
-    fold, weights = fold_of(WORDS), np.arange(26.0)
+    fold, weights = fold_of(WORDS), np.arange(29.0)
     batch = WORDS.prepare(IMAGES)
     joint = WORDS.part_sizes(batch, batch)
     expected = (joint - (batch.doubled[:, :, None] + batch.doubled[:, None]) / 2)[:, 60:, :60]

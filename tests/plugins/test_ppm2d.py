@@ -8,6 +8,7 @@ from scipy import ndimage
 import ncdx
 from ncdx import pixels
 from ncdx_plugins.compressors.ppm2d import Ppm2d, words
+from ncdx_plugins.compressors.ppm2d.grain import GRAINS
 from ncdx_plugins.compressors.ppm2d.planes import PLANES
 from ncdx_plugins.compressors.ppm2d.words import CODEBOOKS, find_words
 from tests.arithmetic import Ppm, measure
@@ -35,6 +36,9 @@ def planes_of(compressor, model, image):
         sources = pixels.channels(small(image, model.side))
     else:
         sources = [small(pixels.to_grey(image), model.side)]
+    if model.symbols in GRAINS:
+        symbols, alphabet = GRAINS[model.symbols](sources[0], model.levels)
+        return [(symbols[..., None], alphabet)]
     planes = [PLANES[model.symbols](source[None], model.levels) for source in sources]
     return [(symbols[0, ..., None], alphabet) for symbols, alphabet in planes]
 
@@ -271,12 +275,55 @@ def test_turning_an_image_only_relabels_its_words(name):
     assert np.mean(mirrored.best[..., ::-1] == plain.best ^ 1) > 0.95  # all but ties
 
 
+def edges_around(image, width, multiple=2):
+    """The mean gradient, and the mean edge as a complex number, by trigonometry."""
+    dy, dx = (ndimage.correlate1d(image * 1.0, [-1, 0, 1], axis, mode="nearest") for axis in (0, 1))
+    length, angle = np.hypot(dy, dx), np.arctan2(dy, dx)
+
+    def pooled(values):
+        once = ndimage.uniform_filter(values, width, mode="constant")
+        return ndimage.uniform_filter(once, width, mode="constant")
+
+    mean = pooled(length)
+    return mean / pooled(np.ones_like(mean)), pooled(length * np.exp(1j * multiple * angle)) / mean
+
+
+@pytest.mark.parametrize("name", GRAINS)
+def test_the_planes_of_grain_follow_their_definitions(name):
+    image = pixels.to_grey(colourful()[0])
+    (near_mean, near), (_, wide) = edges_around(image, 3), edges_around(image, 7)
+    (mean, parallel), (_, square) = edges_around(image, 9), edges_around(image, 9, 4)
+    symbols, alphabet = GRAINS[name](image, 8)
+    if name == "lines":
+        strength, orientation, alignment, level = np.unravel_index(symbols, (9, 8, 3, 8))
+        eighths = np.array([5, 4, 3, 6, 2, 7, 0, 1])[orientation]
+        found = strength, eighths, alignment, level
+        turn = np.rint(np.angle(near) * 4 / np.pi) % 8
+        wanted = np.log2(1 + near_mean), turn, 3 * abs(near), image // 32
+    elif name == "grain":
+        found, apart = np.unravel_index(symbols, (9, 5, 5, 3)), abs(np.angle(near / wide))
+        wanted = np.log2(1 + near_mean), 5 * abs(near), 5 * abs(wide), 3 * apart / np.pi
+    else:
+        found = np.unravel_index(symbols, (9, 6, 6))
+        wanted = np.log2(1 + mean), 6 * abs(parallel), 6 * abs(square)
+    assert symbols.max() < alphabet
+    for grades, values in zip(found, wanted, strict=True):
+        assert np.mean(grades == np.floor(values)) > 0.96  # the rest is rounding
+
+
+@pytest.mark.parametrize("name", ["grain", "weave"])
+def test_grain_and_weave_turn_with_the_image(name):
+    image = pixels.to_grey(colourful()[0])
+    for turn in (np.rot90, np.fliplr):
+        assert np.array_equal(GRAINS[name](turn(image), 8)[0], turn(GRAINS[name](image, 8)[0]))
+
+
 def test_parts_add_up_and_know_their_doubled_sizes():
     compressor, images = ncdx.create("compressor", "ppm2d", preset="words"), colourful()
     images[0] = pixels.to_grey(images[0])
     batch, doubled = compressor.prepare(images), compressor.pool([[each] * 2 for each in images])
     by_part = compressor.part_sizes(batch, batch)
-    assert len(by_part) == compressor.parts() == 26
+    assert len(by_part) == compressor.parts() == 29
     assert np.array_equal(by_part.sum(axis=0), compressor.joint_sizes(batch, batch))
     assert np.array_equal(batch.doubled.sum(axis=0), doubled.sizes)
     assert np.array_equal(batch.doubled, by_part.diagonal(axis1=1, axis2=2))

@@ -8,6 +8,7 @@ import numpy as np
 from ncdx.errors import NcdxError
 from ncdx.interfaces import Array
 
+from .grain import GRAINS
 from .planes import PLANES
 from .presets import Model
 from .stacks import Stack
@@ -48,6 +49,11 @@ def _plane(model: Model, stack: Stack, channel: int) -> tuple[Array, int]:
     if name in CODEBOOKS:
         return stack.words(name).plane(model.ignores != "turns", model.strength)
     source = stack.images if name == "colour" else stack.images[..., channel]
+    if name in GRAINS:
+        planes, alphabets = zip(
+            *(GRAINS[name](image, model.levels) for image in source), strict=True
+        )
+        return np.array(planes)[:, None], alphabets[0]
     symbols, alphabet = PLANES[name](source, model.levels)
     return symbols[:, None], alphabet
 

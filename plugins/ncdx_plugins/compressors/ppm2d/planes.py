@@ -29,7 +29,7 @@ def _neighbours(stack: Array) -> Callable[[int, int], Array]:
 
 @cache
 def _gradient_symbols(strengths: tuple[int, ...]) -> Array:
-    """By (dy, dx), each offset by 255: 0 if flat, else one of 8 directions for each strength."""
+    """By `pair_index`: 0 if flat, else one of 8 directions for each strength."""
     dy, dx = np.ogrid[-255:256, -255:256]
     # No whole-number gradient lies on a border between directions, so every machine agrees.
     direction = np.floor(np.arctan2(dy, dx) * (4 / np.pi) + 0.5).astype(int) % 8
@@ -37,9 +37,18 @@ def _gradient_symbols(strengths: tuple[int, ...]) -> Array:
     return np.where(strength > 0, 8 * strength - 7 + direction, 0).astype(np.uint8).ravel()
 
 
+def central_differences(stack: Array) -> tuple[Array, Array]:
+    at = _neighbours(stack)
+    return at(1, 0) - at(-1, 0), at(0, 1) - at(0, -1)
+
+
+def pair_index(dy: Array, dx: Array) -> Array:
+    """Where a gradient is in a table of all that 8-bit images can have."""
+    return np.asarray(dy.astype(np.int32) * 511 + dx + (255 * 511 + 255))
+
+
 def _look_up(dy: Array, dx: Array, strengths: tuple[int, ...]) -> Plane:
-    index = dy.astype(np.int32) * 511 + dx + (255 * 511 + 255)
-    return _gradient_symbols(strengths).take(index), 1 + 8 * len(strengths)
+    return _gradient_symbols(strengths).take(pair_index(dy, dx)), 1 + 8 * len(strengths)
 
 
 def pixels(stack: Array, levels: int) -> Plane:
@@ -55,8 +64,7 @@ def residual(stack: Array, levels: int) -> Plane:
 
 def gradient(stack: Array, levels: int) -> Plane:
     """The central differences, as one of 8 directions at one of 3 strengths."""
-    at = _neighbours(stack)
-    return _look_up(at(1, 0) - at(-1, 0), at(0, 1) - at(0, -1), (4, 16, 64))
+    return _look_up(*central_differences(stack), (4, 16, 64))
 
 
 def direction(stack: Array, levels: int) -> Plane:

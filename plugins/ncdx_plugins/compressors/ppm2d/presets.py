@@ -50,6 +50,8 @@ _ANY_TURN = (
     Model("strokes", 128, grid=2, rings=True, ignores="turns", strength=True),
     Model("edges", 64, grid=2, rings=True, ignores="turns", strength=True),
     Model("edges", 128, grid=2, rings=True, ignores="turns", strength=True),
+    Model("grain", 64),
+    Model("weave", 64),
     Model("colour", 64, levels=8),
     Model("colour", 64, grid=3, rings=True, levels=3),
 )
@@ -71,7 +73,8 @@ _AS_SEEN = (
     Model("gradient", 32, grid=6),
     Model("direction", 64, grid=5, offset=True),
     Model("pixels", 32, grid=6),
-    Model("order", 64, grid=2),
+    Model("order", 128),
+    Model("lines", 128),
 )
 PRESETS = {
     "general": (*_SHAPE, *_TEXTURE),
