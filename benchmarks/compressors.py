@@ -86,6 +86,7 @@ def ppm(data):
         ("1,492 ETH-80 photos", eth80, None, "auto"),
         ("1,492 ETH-80 photos", eth80, None, 3),
         ("1,000 BSDS crops, 128x128", data.crops(1000), None, "auto"),
+        ("1,000 BSDS crops, 128x128", data.crops(1000), None, 3),
         ("R8, test by train", *data.r8, "auto"),
         ("5,000 MNIST digits", data.mnist.items, None, "auto"),
         ("600 sieve strings, 16-bit", trees, None, "auto"),

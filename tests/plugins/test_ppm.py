@@ -68,6 +68,20 @@ def test_large_batches_equal_pairs_exactly(symbols):
         assert square[i, j] == ppm.joint_size(strings[i], strings[j])
 
 
+@pytest.mark.parametrize("order", [0, 1, 3])
+@pytest.mark.parametrize("symbols", [2, 5, 80])
+def test_items_with_alike_counts_equal_pairs_exactly(order, symbols):
+    """Slight edits of a few strings have many nodes alike, which are worked out once."""
+    random = np.random.default_rng([order, symbols])
+    bases = random.integers(0, symbols, (3, 120))[random.integers(0, 3, 45)]
+    edited = np.where(random.random(bases.shape) < 0.02, random.integers(symbols), bases)
+    strings, ppm = list(edited.astype(np.uint8)), ncdx.create("compressor", "ppm", order=order)
+    batch = ppm.prepare(strings)
+    pairs = ppm.pool([[x, y] for x in strings for y in strings]).sizes.reshape(45, 45)
+    assert np.array_equal(ppm.joint_sizes(batch, batch), pairs)
+    assert np.array_equal(ppm.joint_sizes(batch, ppm.prepare(strings[:29])), pairs[:, :29])
+
+
 def test_a_pool_is_its_members_in_turn():
     *members, query = random_strings(np.random.default_rng(5), np.uint8, 5)
     ppm = ncdx.create("compressor", "ppm", order=2)

@@ -17,27 +17,29 @@ _MOST_RUNS = 64
 def block_of(pairs: PairBlock, values: TileValues, by_part: Array | None = None) -> Array:
     """`by_part`, if given, is filled with the tiles' own."""
     rows, columns, family = pairs.rows, pairs.columns, pairs.pairing.family()
-    matrix = np.full((len(rows), len(columns)), np.nan)
+    matrix = np.empty((len(rows), len(columns)))
+    missing = np.ones(matrix.shape, bool)
     numbers = matrix.size * (1 + pairs.pairing.by_part * pairs.pairing.compressor.parts() / 2)
     cache = pairs.runtime.cache if numbers <= MATRIX_PAIRS else None
 
     def paste(at_rows: Array, at_columns: Array, sizes: Sizes) -> None:
         digests = rows.digests[at_rows], columns.digests[at_columns]
-        matrix[np.ix_(at_rows, at_columns)] = values(sizes, *digests)
+        place = _place(at_rows, at_columns)
+        matrix[place] = values(sizes, *digests)
         if by_part is not None:
-            by_part[:, at_rows[:, None], at_columns] = sizes.by_part
+            by_part[:, *place] = sizes.by_part
         pairs.single_sizes.update(zip(digests[0].tolist(), sizes.rows.tolist(), strict=True))
 
     for found in _cached(cache, family, pairs) if cache else ():
         paste(*found)
-    missing = np.isnan(matrix)
+        missing[_place(*found[:2])] = False
     if not missing.any():
         return matrix
     row_batches = pairs.cut(rows, _runs(missing))
     column_batches = row_batches if pairs.mirrored else pairs.cut(columns, _runs(missing.T))
 
     def wanted(i: int, j: int) -> bool:
-        return not cache or bool(missing[np.ix_(row_batches[i], column_batches[j])].any())
+        return not cache or bool(missing[_place(row_batches[i], column_batches[j])].any())
 
     for i, j, sizes in pairs.compute(row_batches, column_batches, wanted):
         at_rows, at_columns = row_batches[i], column_batches[j]
@@ -47,6 +49,13 @@ def block_of(pairs: PairBlock, values: TileValues, by_part: Array | None = None)
         if pairs.mirrored and i != j:
             paste(at_columns, at_rows, sizes.transposed())
     return matrix
+
+
+def _place(rows: Array, columns: Array) -> tuple[slice | Array, ...]:
+    """An index of these rows and columns: slices if it can be, since they are far quicker."""
+    if all((np.diff(each) == 1).all() for each in (rows, columns)):
+        return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
+    return np.ix_(rows, columns)
 
 
 def _runs(missing: Array) -> list[Array]:

@@ -7,7 +7,7 @@ import numpy as np
 from ncdx.interfaces import Array
 
 from .base import UNITS_PER_BIT
-from .kernels import Costs
+from .layers import Costs
 
 
 def fixed_log2(values: Array) -> Array:

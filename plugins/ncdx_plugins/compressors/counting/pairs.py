@@ -4,10 +4,12 @@ import numpy as np
 
 from ncdx.interfaces import Array
 
-from . import kernels
 from .costs import level_costs
-from .kernels import Join, Layer, Scratch
+from .layers import Join, Layer
+from .pair_kernels import SLOT_BITS, Scratch, add_level, match
 from .tables import Counts
+
+_LINE_BYTES = 64
 
 
 def joint_lengths(models_x: list[Counts], models_y: list[Counts]) -> Array:
@@ -16,33 +18,53 @@ def joint_lengths(models_x: list[Counts], models_y: list[Counts]) -> Array:
         np.sum([model.lengths for model in side], axis=0) for side in (models_x, models_y)
     )
     rows, columns, mirror = len(alone_x), len(alone_y), models_x is models_y
-    work = Scratch(
-        shared=np.empty(rows * columns, np.uint32),
-        merged=np.zeros((rows, columns), np.uint32),
-        place_x=np.empty(rows, np.uint32),
-        place_y=np.empty(columns, np.uint32),
-        mask_x=np.zeros(rows, np.uint64),
-        mask_y=np.zeros(columns, np.uint64),
-        own_y=np.empty(columns, np.int64),
-        by_count=np.empty((kernels.COUNT_CLASSES, columns), np.int64),
-    )
-    change = np.zeros((rows, columns), np.int64)
+    layers = [layer for model in models_x for layer in model.contexts + model.grams]
+    work = _scratch(rows, columns, max(len(layer.parts) for layer in layers))
     for xs, ys in zip(models_x, models_y, strict=True):
         if xs.largest and ys.largest:  # else one batch has no samples in this model
-            _add_model(xs, ys, mirror, work, change)
+            _add_model(xs, ys, mirror, work)
+    change = work.change[:rows, :columns]
     if mirror:
         change = np.tril(change) + np.tril(change, -1).T
     joint: Array = alone_x[:, None] + alone_y + change
     return joint
 
 
-def _add_model(xs: Counts, ys: Counts, mirror: bool, work: Scratch, change: Array) -> None:
+def _scratch(rows: int, columns: int, most_parts: int) -> Scratch:
+    return Scratch(
+        change=_aligned_zeros(rows + 1, columns, np.int64),
+        shared=np.empty(rows * columns, np.uint32),
+        merged=_aligned_zeros(rows + 1, columns, np.uint32),
+        place_x=np.empty(rows, np.uint32),
+        place_y=np.empty(columns, np.uint32),
+        common=np.empty(most_parts, np.uint32),
+        mask_x=np.zeros(rows, np.uint64),
+        mask_y=np.zeros(columns, np.uint64),
+        gathered=np.empty(columns, np.uint64),
+        own_y=np.empty(columns, np.int64),
+        alike=np.empty(rows, np.uint32),
+        earlier=np.zeros(rows, np.uint32),
+        last_seen=np.zeros(1 << SLOT_BITS, np.uint32),
+    )
+
+
+def _aligned_zeros(rows: int, columns: int, dtype: type[np.integer]) -> Array:
+    """With spare columns, so that each row starts a cache line and suits vector instructions."""
+    size = np.dtype(dtype).itemsize
+    line = _LINE_BYTES // size
+    width = -(-columns // line) * line
+    room = np.zeros(rows * width + line, dtype)
+    first = -(room.ctypes.data // size) % line
+    return room[first : first + rows * width].reshape(rows, width)
+
+
+def _add_model(xs: Counts, ys: Counts, mirror: bool, work: Scratch) -> None:
     contexts, grams = _join(xs.contexts, ys.contexts), _join(xs.grams, ys.grams)
     for order, (context, gram) in enumerate(zip(contexts, grams, strict=True)):
         costs = level_costs(order, xs.alphabet, xs.discount, xs.largest + ys.largest)
         top = order == len(grams) - 1
         longer = gram if top else grams[order + 1]
-        kernels.add_level(context, gram, longer, top, mirror, costs, work, change)
+        add_level(context, gram, longer, top, mirror, costs, work)
 
 
 def _join(layers_x: list[Layer], layers_y: list[Layer]) -> list[Join]:
@@ -50,6 +72,6 @@ def _join(layers_x: list[Layer], layers_y: list[Layer]) -> list[Join]:
     partner = np.zeros(1, np.int32)
     for x, y in zip(layers_x, layers_y, strict=True):
         shorter, partner = partner, np.empty(len(x.key), np.int32)
-        kernels.match(x.key, y.key, shorter, partner)
+        match(x.key, y.key, shorter, partner)
         joins.append(Join(x, y, partner))
     return joins

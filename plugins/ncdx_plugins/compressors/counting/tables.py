@@ -9,10 +9,10 @@ import numpy as np
 
 from ncdx.interfaces import Array
 
-from . import kernels
+from . import table_kernels
 from .base import Samples
 from .costs import cost_tables, level_costs
-from .kernels import LABEL_BITS, Layer
+from .layers import LABEL_BITS, Layer
 
 _NONE = np.empty(0, np.uint32)
 
@@ -57,7 +57,7 @@ def count(items: int, samples: Samples) -> Counts:
     largest = max(int(layer.total.max(initial=0)) for layer in context_layers)
     lengths = np.zeros(items, np.int64)
     for order, layers in enumerate(zip(context_layers, grams, strict=True)):
-        kernels.add_alone(*layers, level_costs(order, alphabet, discount, largest), lengths)
+        table_kernels.add_alone(*layers, level_costs(order, alphabet, discount, largest), lengths)
     return Counts(context_layers, grams, alphabet, discount, lengths, largest)
 
 
@@ -65,10 +65,10 @@ def doubled_lengths(counts: Counts) -> Array:
     """Of each item followed by itself. That adds no new gram, so only the top level changes."""
     top = counts.contexts[-1], counts.grams[-1]
     costs, once = cost_tables(counts.discount, 2 * counts.largest), np.zeros_like(counts.lengths)
-    kernels.add_alone(*top, costs, once)
+    table_kernels.add_alone(*top, costs, once)
     lengths = counts.lengths - once
     contexts, grams = (layer._replace(total=2 * layer.total) for layer in top)
-    kernels.add_alone(contexts, grams, costs, lengths)
+    table_kernels.add_alone(contexts, grams, costs, lengths)
     return lengths
 
 
@@ -123,7 +123,7 @@ def _longest_grams(samples: Array, item_bits: int) -> Layer:
     room = len(samples) + 1
     key, start = np.empty(room, np.int64), np.empty(room, np.uint32)
     item, counts = np.empty(room, np.uint16), np.zeros(room, np.uint32)
-    nodes, entries = kernels.group_samples(samples, item_bits, key, start, item, counts)
+    nodes, entries = table_kernels.group_samples(samples, item_bits, key, start, item, counts)
     kept = (
         key[:nodes].copy(),
         start[: nodes + 1].copy(),
@@ -173,7 +173,7 @@ def _sum(items: int, source: Layer, key: Array, part_start: Array, parts: Array)
         parts.astype(np.uint32),
     )
     seen = np.zeros(-(-items // 64), np.uint64)
-    entries = kernels.sum_parts(source, out, np.zeros(items, np.int64), seen)
+    entries = table_kernels.sum_parts(source, out, np.zeros(items, np.int64), seen)
     return out._replace(
         item=out.item[:entries].copy(),
         total=out.total[:entries].copy(),
