@@ -95,6 +95,6 @@ def exclusively(path: Path) -> Iterator[None]:
         yield
 
 
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as temporary:
+def write_text(path: Path, text: str, durable: bool = True) -> None:
+    with replacing(path, durable) as temporary:
         temporary.write_text(text, encoding="utf-8", newline="")

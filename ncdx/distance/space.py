@@ -52,9 +52,12 @@ class MetricSpace:
             raise Incompatible("this needs a compressor: use metric=ncd")
         return self.prepared.settled(self._asked_for)
 
-    def inherit(self, earlier: "MetricSpace") -> None:
-        """Take over what a space of the same items, pipeline and compressor has measured."""
-        self._blocks, self._part_blocks = earlier._blocks, earlier._part_blocks
+    def under(self, runtime: Runtime) -> "MetricSpace":
+        """For another job to go on with, keeping all that has been prepared and measured."""
+        self.prepared.runtime = runtime
+        space = MetricSpace(self.prepared, self._asked_for)
+        space._blocks, space._part_blocks = self._blocks, self._part_blocks
+        return space
 
     def matrix(self) -> Array:
         everything = np.arange(len(self))

@@ -12,7 +12,7 @@ from .fold import FoldView
 SAMPLE = 300
 """How many training items are held out, so that the cost grows no faster than the training set."""
 _INNER_SPLITS = 5
-_SEARCH_RANGE, _MOST_STEPS, _TOLERANCE = 12.0, 60, 1e-8
+_SEARCH_RANGE, _MOST_STEPS, _TOLERANCE = 12.0, 60, 1e-3
 
 
 def checked_scores(classifier: Classifier, fold: FoldView, state: State) -> Array | None:
@@ -56,7 +56,7 @@ def fit_sharpness(
         return 1.0
     truth, scores = _held_out_scores(classifier, fold, state, sample)
     # An item that is alone in its class says nothing about how sure a right answer can be.
-    class_groups = np.bincount(np.unique(np.column_stack([labels, fold.groups]), axis=0)[:, 0])
+    class_groups = np.bincount(np.unique(fold.groups * len(classes) + labels) % len(classes))
     telling = class_groups[truth] > 1
     gaps = scores.max(axis=1, keepdims=True) - scores
     usual_gap = float(np.mean(gaps[np.isfinite(gaps)])) if len(truth) else 0
@@ -74,10 +74,10 @@ def _matching_sharpness(gaps: Array, labels: Array) -> float:
     finite_gaps = np.where(np.isfinite(gaps), gaps, 0)
     low, at, high = -_SEARCH_RANGE, 0.0, _SEARCH_RANGE
     for _ in range(_MOST_STEPS):
-        chances = probabilities(-gaps, np.exp(at))
-        confidences, mean_gaps = chances.max(axis=1), (chances * finite_gaps).sum(axis=1)
+        odds = np.exp(-np.exp(at) * gaps)
+        confidences = 1 / odds.sum(axis=1)
         excess = accuracy - confidences.mean()
-        slope = np.exp(at) * np.mean(confidences * mean_gaps)
+        slope = np.exp(at) * np.mean(confidences**2 * np.vecdot(odds, finite_gaps))
         low, high = (at, high) if excess > 0 else (low, at)
         is_safe = abs(excess) < slope * (high - low)
         step = excess / slope if is_safe else (low + high) / 2 - at

@@ -6,11 +6,13 @@ from typing import Self
 
 import numpy as np
 
+from ncdx.digests import digest
 from ncdx.distance.space import MetricSpace
 from ncdx.interfaces import Array, Signal
 from ncdx.statistics.folds import deal
 
 _NOTHING = np.empty(0, int)
+_MOST_TAKEN = 40
 
 
 @dataclass
@@ -21,6 +23,8 @@ class Shortlist:
     order: Array
     units: Array
     _found: tuple[Array, Array] = (np.empty((0, 0)), np.empty((0, 0)))
+    _taken: dict[str, tuple[Array, Array]] = field(default_factory=dict)
+    """A fold asks several times, and so does each job of a sweep over classifiers."""
 
     def among(self, rows: Array, train: Array, k: int) -> tuple[Array, Array] | None:
         """None if the list is too short for some row."""
@@ -30,17 +34,24 @@ class Shortlist:
             positions, distances = self.space.nearest(
                 self.order, self.order, length, (units, units)
             )
-            self._found = self.order[positions[back]], distances[back]
+            self._found, self._taken = (self.order[positions[back]], distances[back]), {}
+        asked = digest(rows, train)
+        if not (taken := self._taken.get(asked)):
+            taken = self._usable(rows, train)
+            if len(self._taken) < _MOST_TAKEN:
+                self._taken[asked] = taken
+        positions, distances = taken
+        return (positions[:, :k].copy(), distances[:, :k].copy()) if k <= len(positions.T) else None
+
+    def _usable(self, rows: Array, train: Array) -> tuple[Array, Array]:
+        """Each row's nearest among `train`: as many as every row has."""
         place = np.full(len(self.order), -1)
         place[train] = np.arange(len(train))
         positions, distances = place[self._found[0][rows]], self._found[1][rows]
         usable = (positions >= 0) | np.isinf(distances)
-        if usable.sum(axis=1).min() < k:
-            return None
-        first = np.argsort(~usable, axis=1, kind="stable")[:, :k]
-        return np.take_along_axis(positions, first, 1).clip(0), np.take_along_axis(
-            distances, first, 1
-        )
+        kept = usable & (usable.cumsum(axis=1) <= usable.sum(axis=1).min())
+        shape = len(rows), np.count_nonzero(kept[0])
+        return positions[kept].reshape(shape).clip(0), distances[kept].reshape(shape)
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,7 +38,7 @@ def recorded(
         files |= job.study.figure_files(job, indexed, outcome)
     for name, content in files.items():
         if isinstance(content, str):
-            write_text(result.folder / name, content)
+            write_text(result.folder / name, content, durable=False)  # they replace nothing
         else:
             np.savez(result.folder / name, **content)  # type: ignore[arg-type]
     result.save()

@@ -349,7 +349,7 @@ def test_symmetries_are_the_least_over_the_turns_of_either_image(monkeypatch):
     monkeypatch.setattr(Ppm2d, "prepare", lambda *both: batches.append(1) or prepare(*both))
     fused = ncdx.pairwise_distances(images, symmetries=True, n_jobs=1)
     assert np.array_equal(fused, np.minimum(least, least.T))
-    assert len(batches) == 9  # each turn once, and the plain images as rows and as columns
+    assert len(batches) == 8  # each turn once
 
 
 def test_auto_chooses_inside_each_training_fold(cli, folder):

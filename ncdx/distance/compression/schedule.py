@@ -176,7 +176,7 @@ class _Batches:
         signals, batches = self.sides[side]
         name = digest(signals.digests[batches[number]])
         # Only the columns are kept: they are the stored set that later queries meet again.
-        kept = self.block.runtime.kept if side == 1 else None
+        kept = self.block.runtime.kept if signals is self.block.columns else None
         key = f"{self.block.pairing}{name}"
         if kept is not None and key in kept:
             return kept[key]

@@ -3,11 +3,13 @@
 import math
 from collections import Counter
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ncdx.data.indexed import IndexedDataset
 from ncdx.digests import digest
+from ncdx.distance.prepared import PreparedItems
 from ncdx.distance.space import MetricSpace
 from ncdx.engines.runtime import Runtime
 from ncdx.errors import Incompatible, NcdxError
@@ -25,6 +27,8 @@ from .scoring import Evaluation
 
 _EXPLAINING_PAIRS = 500_000
 """The most that a job measures only to show what its mistakes were taken for."""
+_cues: WeakKeyDictionary[PreparedItems, tuple[dict[str, float], list[str]]] = WeakKeyDictionary()
+"""The jobs of a sweep over classifiers share their items."""
 
 
 def planned(job: Job, indexed: IndexedDataset) -> Job:
@@ -90,9 +94,11 @@ def evaluate(job: Job, indexed: IndexedDataset, runtime: Runtime) -> Evaluation:
     metrics = scoring.error_metrics(rows, predictions, job.seed)
     notices = scoring.split_notices(rows, job.cv.crossed)
     if indexed.data.kind == "image":
-        cue_metrics, cue_notices = trivial_cues(
-            indexed, space.prepared.items, bool(job.pipeline.steps)
-        )
+        if space.prepared not in _cues:
+            _cues[space.prepared] = trivial_cues(
+                indexed, space.prepared.items, bool(job.pipeline.steps)
+            )
+        cue_metrics, cue_notices = _cues[space.prepared]
         metrics, notices = metrics | cue_metrics, notices + cue_notices
 
     folds = splits[:, indexed.order].astype(np.int64)
@@ -136,9 +142,11 @@ def _compression_rates(space: MetricSpace) -> dict[str, list[float]]:
 
 def _varying_settings(job: Job, rows: Rows) -> dict[str, str]:
     """The compressor's settings that the folds chose differently, commonest first."""
-    varying = {}
-    for key in job.pipeline.compressor.params() if job.pipeline.compressor else ():
-        chosen = Counter(str(fold.space.compressor.params()[key]) for fold in rows.folds)
+    if not job.pipeline.compressor:
+        return {}
+    by_fold, varying = [fold.space.compressor.params() for fold in rows.folds], {}
+    for key in by_fold[0]:
+        chosen = Counter(str(params[key]) for params in by_fold)
         if len(chosen) > 1:
             varying[f"compressor.{key}"] = " or ".join(value for value, _ in chosen.most_common())
     return varying

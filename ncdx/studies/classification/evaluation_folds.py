@@ -59,21 +59,23 @@ def shared_candidates(job: Job, indexed: IndexedDataset, runtime: Runtime) -> Ca
     _latest.clear()
     if pool is None:
         return None
-    shared = candidates(job, indexed, runtime, pool, job.cv.crossed)
     measures = job.classifier.needs in ("neighbours", "distances")
-    if runtime.cache and measures and job.cv.crossed and len(pool) ** 2 <= ARTIFACT_PAIRS:
-        if earlier and earlier[0][0].pipeline == job.pipeline:
-            shared = _inheriting(shared, earlier)
-            runtime.cache.reused += bool(job.pipeline.compressor)
-        _latest[indexed] = shared
-    return shared
+    is_kept = measures and job.cv.crossed and len(pool) ** 2 <= ARTIFACT_PAIRS
+    if not (runtime.cache and is_kept):
+        return candidates(job, indexed, runtime, pool, job.cv.crossed)
+    if earlier and earlier[0][0].pipeline == job.pipeline:
+        _latest[indexed] = _inheriting(earlier, runtime)
+        runtime.cache.reused += bool(job.pipeline.compressor)
+    else:
+        _latest[indexed] = candidates(job, indexed, runtime, pool, shortlists=True)
+    return _latest[indexed]
 
 
-def _inheriting(fresh: Candidates, earlier: Candidates) -> Candidates:
+def _inheriting(earlier: Candidates, runtime: Runtime) -> Candidates:
     """In a sweep over classifiers, this spares each job reading and sorting the same distances."""
     inherited: Candidates = []
-    for (space, _), (old_space, shortlist) in zip(fresh, earlier, strict=True):
-        space.inherit(old_space)
+    for old_space, shortlist in earlier:
+        space = old_space.under(runtime)
         inherited.append((space, shortlist and replace(shortlist, space=space)))
     return inherited
 
