@@ -64,9 +64,9 @@ class Parser(argparse.ArgumentParser):
 
 
 def _use_plugin(file: str) -> str:
-    os.environ[FILES_VARIABLE] = os.pathsep.join(
-        filter(None, [os.environ.get(FILES_VARIABLE), file])
-    )
+    # Absolute, since plugins are remembered by their files, and workers may start elsewhere.
+    files = os.environ.get(FILES_VARIABLE), os.path.abspath(os.path.expanduser(file))
+    os.environ[FILES_VARIABLE] = os.pathsep.join(filter(None, files))
     return file
 
 

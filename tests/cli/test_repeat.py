@@ -57,6 +57,16 @@ def test_a_moved_run_repeats_without_its_plugin_preset_or_variables(cli, tmp_pat
     assert "the data is not" not in cli.err
 
 
+def test_plugin_files_of_one_name_in_two_folders_are_two_plugins(cli, folder, monkeypatch):
+    for name in ("one", "two"):
+        os.mkdir(name)
+        os.chdir(name)
+        monkeypatch.setenv("NCDX_PLUGINS", "")
+        Path("mine.py").write_text(PLUGIN.replace('"mine"', f'"{name}"'))
+        job = cli.job(f"dataset.path={folder}", f"compressor={name}", "--plugin", "mine.py")
+        assert job["params"]["compressor"] == name
+
+
 def test_keys_change_a_repeat_and_changed_data_is_noted(cli, folder):
     run = run_of(cli.run("dataset.path=data", "compressor=zlib,bzip2", "cv.folds=2"))
     os.remove(folder / "class0/0.png")
