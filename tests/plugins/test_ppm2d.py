@@ -7,7 +7,7 @@ from scipy import ndimage
 
 import ncdx
 from ncdx import pixels
-from ncdx_plugins.compressors.ppm2d import Ppm2d, words
+from ncdx_plugins.compressors.ppm2d import Ppm2d, presets, words
 from ncdx_plugins.compressors.ppm2d.grain import GRAINS
 from ncdx_plugins.compressors.ppm2d.planes import PLANES
 from ncdx_plugins.compressors.ppm2d.words import CODEBOOKS, find_words
@@ -123,7 +123,8 @@ def test_sizes_are_those_of_a_real_coder(params, colours):
     check_against_a_real_coder(params, colours)
 
 
-def test_the_sizes_of_words_are_those_of_a_real_coder():
+def test_the_sizes_of_words_are_those_of_a_real_coder(monkeypatch):
+    monkeypatch.delitem(presets.LEAST_SIDES, "words")  # the coder is slow
     check_against_a_real_coder({"preset": "words"}, 1)
 
 
@@ -316,6 +317,14 @@ def test_grain_and_weave_turn_with_the_image(name):
     image = pixels.to_grey(colourful()[0])
     for turn in (np.rot90, np.fliplr):
         assert np.array_equal(GRAINS[name](turn(image), 8)[0], turn(GRAINS[name](image, 8)[0]))
+
+
+def test_an_icon_among_photos_is_not_the_nearest_to_them():
+    tiles = ncdx.create("dataset", "textures").load().items
+    photos, icons = tiles[::4], [pixels.resize(tiles[0], side, side) for side in (1, 2)]
+    compressor = ncdx.create("compressor", "ppm2d", preset="words")
+    nearest = ncdx.pairwise_distances(tiles[1::4], photos + icons, compressor).argmin(axis=1)
+    assert nearest.max() < len(photos)
 
 
 def test_parts_add_up_and_know_their_doubled_sizes():

@@ -12,7 +12,7 @@ from ncdx.interfaces import Array, Signal, param
 from ..counting.base import CountingCompressor, Samples
 from . import window
 from .contexts import columns, offset
-from .presets import CHANNELS, COLOUR, PRESETS, Model
+from .presets import CHANNELS, COLOUR, LEAST_SIDES, PRESETS, Model
 from .stacks import Scale, Stack, grey_if_no_hue, stacks_at
 from .words import CODEBOOKS
 
@@ -88,7 +88,8 @@ class Ppm2d(CountingCompressor):
     def counted_bytes(self, signal_bytes: Array) -> Array:
         """Tables grow with an image only up to the largest scale, and with the number of words."""
         models = self.models()
-        seen = np.minimum(signal_bytes, 3 * max(model.side for model in models) ** 2)
+        seen = np.maximum(signal_bytes, LEAST_SIDES.get(self.preset, 0) ** 2)
+        seen = np.minimum(seen, 3 * max(model.side for model in models) ** 2)
         return np.asarray(seen + _BYTES_A_PART * self.parts())
 
     def parts(self) -> int:
@@ -121,7 +122,8 @@ class Ppm2d(CountingCompressor):
         ]
 
     def samples(self, signals: Sequence[Signal], owners: Array) -> Iterator[Samples]:
-        scales = {model: Scale(model.side, self._sees_colour(model)) for model in self.models()}
+        least = LEAST_SIDES.get(self.preset, 0)
+        scales = {each: Scale(each.side, self._sees_colour(each), least) for each in self.models()}
         images = map(self._to_8_bit, signals)
         if self.color == "models":
             images = map(grey_if_no_hue, images)

@@ -88,6 +88,10 @@ PRESETS = {
     "shape": (*_SHAPE, Model("gradient", 32, grid=4, offset=True)),
     "words": (*_ANY_TURN, *_EITHER_WAY, *_AS_SEEN),
 }
+LEAST_SIDES = {"words": 28}
+"""Smaller images are enlarged. Here unlike images cost more together than apart, and so an icon,
+which adds next to nothing to any image, would be the nearest to all.
+"""
 COLOUR = (
     Model("dots", 32, ("N",), needs_colour=True),
     Model("dots", 32, ("N",), grid=2, rings=True, ignores="turns", needs_colour=True),

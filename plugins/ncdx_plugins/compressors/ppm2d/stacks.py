@@ -15,6 +15,7 @@ from .words import Words, find_words
 class Scale(NamedTuple):
     side: int
     in_colour: bool
+    least_side: int
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def stacks_at(
     for at, image in enumerate(images):
         grey = pixels.to_grey(image)
         for scale in scales:
-            small = _shrunk(image if scale.in_colour else grey, scale.side)
+            small = _scaled(image if scale.in_colour else grey, scale)
             alike.setdefault((scale, image.ndim == 3, small.shape), {})[at] = small
     stacks: dict[Scale, list[Stack]] = {scale: [] for scale in scales}
     made: dict[tuple[int, ...], Stack] = {}
@@ -62,6 +63,7 @@ def stacks_at(
     return stacks
 
 
-def _shrunk(image: Signal, side: int) -> Signal:
-    factor = side / (image.shape[0] * image.shape[1]) ** 0.5
-    return pixels.rescale(image, factor) if factor < 1 else image
+def _scaled(image: Signal, scale: Scale) -> Signal:
+    side = (image.shape[0] * image.shape[1]) ** 0.5
+    wanted = min(max(side, scale.least_side), scale.side)
+    return image if wanted == side else pixels.rescale(image, wanted / side)
