@@ -190,8 +190,10 @@ def commands(data):
             "search, one query": ["search", query, folder],
             "search, near-duplicates": ["search", folder],
             "cluster (at most 2,000)": ["cluster", leaves, "--out", "tree.nwk"],
-            "fit": ["fit", folder, "--out", "model"],
-            "predict, one item": ["predict", "model", query],
+            "fit, knn": ["fit", folder, "classifier=knn", "--out", "knn.ncdx"],
+            "predict, knn, one item": ["predict", "knn.ncdx", query],
+            "fit, best": ["fit", folder, "--out", "best.ncdx"],
+            "predict, best, one item": ["predict", "best.ncdx", query],
             "doctor": ["doctor", folder],
             "run, ten folds": [
                 "run",
