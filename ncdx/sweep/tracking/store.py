@@ -95,6 +95,12 @@ class Store:
         with self.explained():
             self.client.log_artifact(run, str(file), folder)
 
+    def log_folder(self, artifact_uri: str, folder: Path) -> None:
+        """As the client would, which first reads the whole run back to find that address."""
+        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+        get_artifact_repository(artifact_uri, tracking_uri=self.uri).log_artifacts(str(folder))
+
     @contextmanager
     def explained(self) -> Iterator[None]:
         try:

@@ -55,7 +55,7 @@ class Writer:
         if is_parent:
             tags = {KIND: "sweep", "ncdx.command": record.command}
             with self._store.explained():
-                self._top = self._parent = self._create(record.name, record.started, tags)
+                self._top = self._parent = self._create(record.name, record.started, tags).run_id
             self.files(files)
 
     def files(self, files: Sequence[Path]) -> None:
@@ -75,12 +75,11 @@ class Writer:
         }
         tags |= {f"version.{name}": version for name, version in result.versions.items()}
         with self._store.explained():
-            run = self._create(result.name, result.started, tags | {PARENT: self._parent or ""})
-            self._top = self._top or run
+            made = self._create(result.name, result.started, tags | {PARENT: self._parent or ""})
+            run, self._top = made.run_id, self._top or made.run_id
             result.mlflow_run_id, result.mlflow_parent_id = run, self._parent
             result.save()
-            # First, since MLflow reads the whole run back to find where its artifacts go.
-            self._client.log_artifacts(run, str(result.folder))
+            self._store.log_folder(made.artifact_uri, result.folder)
             params = result.params | {"data_digest": result.data_digest}
             self._client.log_inputs(run, [self._dataset(result)])
             # No curve is logged as a metric: Compare would show its last point as if it were all.
@@ -109,11 +108,12 @@ class Writer:
                 self._client.set_experiment_tag(self._experiment, view.TAG, changed)
         return self._experiment, self._top
 
-    def _create(self, name: str, started: float, tags: Mapping[str, str]) -> str:
+    def _create(self, name: str, started: float, tags: Mapping[str, str]) -> Any:
+        """The new run's `RunInfo`."""
         tags = {**tags, STARTED: repr(self._started)}
         short = {_key(key): text[:_LONGEST_TAG] for key, text in tags.items() if text}
         run = self._client.create_run(self._experiment, int(started * 1000), short, name[:250])
-        return str(run.info.run_id)
+        return run.info
 
     def _dataset(self, result: Result) -> Any:
         from mlflow.entities import Dataset, DatasetInput
