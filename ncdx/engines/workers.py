@@ -129,6 +129,7 @@ def _follow_parent(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    _blas().limit(limits=1)  # or each worker would start a thread for every core
     sys.stdout = sys.stderr  # a plugin's prints must not get into a result
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.getppid() == parent:

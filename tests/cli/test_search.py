@@ -243,3 +243,13 @@ def test_diff(cli, album):
 def test_a_list_of_texts_has_no_column_of_pixels(cli):
     Path("texts.csv").write_text("text\nsaid twice\nsaid twice\nsaid once")
     assert cli("search", "texts.csv").splitlines()[0].split() == ["group", "item", "bytes", "score"]
+
+
+def test_worker_processes_find_what_one_process_does(cli, album, monkeypatch):
+    for quality in (30, 50, 70, 80, 90):
+        save(photo(1), f"album/resaved{quality}.jpg", quality=quality)
+    alone = search(cli, album, "cache.enabled=false")
+    monkeypatch.setattr("ncdx.distance.copies.groups._FEWEST_FOR_WORKERS", 1)
+    monkeypatch.setattr("ncdx.data.linking._FORESEEN", 7)
+    assert search(cli, album, "cache.enabled=false", "engine.workers=2") == alone
+    assert sorted(map(len, groups(alone))) == [2, 6]

@@ -3,19 +3,21 @@
 import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ncdx.data.linking import Propose, linked
+from ncdx.data.linking import Link, Propose, linked
 from ncdx.digests import digest
 from ncdx.interfaces import Array
 
 from . import image_keys, shingles
 from .catalogue import IMAGE, STRINGS, Catalogue
-from .judging import SAME, Judge, Verdict
+from .judging import SAME, Judge, Verdict, image_verdicts
 
 _PROPOSALS = 4
+_FEWEST_FOR_WORKERS, _PAIRS_A_TASK = 500, 50
 _LISTED_IN_FULL = 4
 """A group of up to this many items lists all its pairs, and a larger one enough to connect it."""
 
@@ -42,7 +44,7 @@ def copy_groups(catalogue: Catalogue, judge: Judge, place: str) -> list[Group]:
         members: dict[int, list[int]] = {}
         for at in np.flatnonzero(np.bincount(roots)[roots] > 1).tolist():
             members.setdefault(roots[at], []).append(at)
-        links: dict[int, list[tuple[int, int]]] = {root: [] for root in members}
+        links: dict[int, list[Link]] = {root: [] for root in members}
         for first, second in verdicts.accepted:
             links[roots[first]].append((first, second))
         groups = [_group(members[root], links[root], firsts, verdicts) for root in members]
@@ -54,7 +56,7 @@ class _Verdicts:
 
     def __init__(self, catalogue: Catalogue, judge: Judge, place: str) -> None:
         self.catalogue, self.judge = catalogue, judge
-        self.accepted: list[tuple[int, int]] = []
+        self.accepted: list[Link] = []
         self._key = digest("verdicts", place, judge.long_range.fingerprint())
         self._earlier: dict[bytes, Verdict] = {}
         self._used: dict[bytes, Verdict] = {}
@@ -75,16 +77,35 @@ class _Verdicts:
 
     def of_copies(self, first: int, second: int) -> Verdict | None:
         """None unless the two are copies."""
-        facts = self.catalogue.facts
-        ours, theirs = sorted(facts["digest"][[first, second]].tolist())
-        if ours == theirs:
+        facts, key = self.catalogue.facts, self._pair_key(first, second)
+        if facts["digest"][first] == facts["digest"][second]:
             return SAME
-        verdict = self._used.get(ours + theirs) or self._earlier.get(ours + theirs)
+        verdict = self._used.get(key) or self._earlier.get(key)
         if verdict is None:
             verdict = self.judge.verdict(self.catalogue, first, self.catalogue, second)
             self._bar.update(1)
-        self._used[ours + theirs] = verdict
+        self._used[key] = verdict
         return verdict if self.judge.accepts(verdict.score, facts["form"][first]) else None
+
+    def judge_ahead(self, images: list[Link]) -> None:
+        """On all cores, if there are enough pairs to pay for starting the workers."""
+        by_key = {self._pair_key(*pair): pair for pair in images}
+        new = [key for key in by_key if key not in self._used and key not in self._earlier]
+        if len(new) < _FEWEST_FOR_WORKERS:
+            return
+        summaries, sketch = self.catalogue.summaries, cache(self.catalogue.sketch)
+        with summaries.runtime.engine.start("processes") as workers:
+            running = []
+            for at in range(0, len(new), _PAIRS_A_TASK):
+                keys = new[at : at + _PAIRS_A_TASK]
+                pairs = [tuple(map(sketch, by_key[key])) for key in keys]
+                running.append((keys, workers.submit(image_verdicts, summaries.aligner, pairs)))
+            for keys, future in running:
+                self._used.update(zip(keys, future.result(), strict=True))
+                self._bar.update(len(keys))
+
+    def _pair_key(self, *pair: int) -> bytes:
+        return b"".join(sorted(self.catalogue.facts["digest"][list(pair)].tolist()))
 
 
 def _roots(catalogue: Catalogue, form: int, verdicts: _Verdicts) -> Array:
@@ -98,9 +119,13 @@ def _roots(catalogue: Catalogue, form: int, verdicts: _Verdicts) -> Array:
         verdicts.accepted.append(pair)
         return True
 
+    def foresee(pairs: list[Link]) -> None:
+        if form == IMAGE:
+            verdicts.judge_ahead([(items[first], items[second]) for first, second in pairs])
+
     if len(items) > 1:
         propose = (_image_proposals if form == IMAGE else _string_proposals)(catalogue, items)
-        roots[items] = items[linked(len(items), propose, are_copies)]
+        roots[items] = items[linked(len(items), propose, are_copies, foresee)]
     return roots
 
 
@@ -125,9 +150,7 @@ def _string_proposals(catalogue: Catalogue, items: Array) -> Propose:
     return propose
 
 
-def _group(
-    items: list[int], links: list[tuple[int, int]], firsts: Array, verdicts: _Verdicts
-) -> Group:
+def _group(items: list[int], links: list[Link], firsts: Array, verdicts: _Verdicts) -> Group:
     if len(items) <= _LISTED_IN_FULL:
         links = list(itertools.combinations(items, 2))
     else:

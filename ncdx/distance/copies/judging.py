@@ -1,12 +1,13 @@
 """Scores a pair: the share of one item's bits that the other does not save."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from ncdx.distance.compression.formulas import ncd
-from ncdx.interfaces import Comparison, Compressor
+from ncdx.interfaces import AligningCompressor, Comparison, Compressor, Sketch
 
 from .catalogue import DNA, IMAGE, STRING, STRINGS, Catalogue, string_of
 
@@ -31,6 +32,12 @@ def image_verdict(comparison: Comparison) -> Verdict:
     joint = (first.alone + second.given + second.alone + first.given) / 2
     score = min(first.unsaved, second.unsaved) if same_scene else 1.0
     return Verdict(score, _ncd(joint, first.alone, second.alone))
+
+
+def image_verdicts(
+    aligner: AligningCompressor, pairs: Sequence[tuple[Sketch, Sketch]]
+) -> list[Verdict]:
+    return [image_verdict(aligner.compare(*pair)) for pair in pairs]
 
 
 @dataclass(frozen=True)
