@@ -34,6 +34,8 @@ COMMANDS = {
 def script() -> int:
     """`main` as a whole process. Collecting garbage among imports took a third of a short run."""
     gc.set_threshold(50_000)
+    # Once it has freed a block this large, glibc stops giving smaller ones back to the system.
+    bytes(31 << 20)
     status = main()
     gc.freeze()  # nor is there any point in it on the way out
     return status
