@@ -6,6 +6,8 @@ import numpy as np
 
 from ncdx.interfaces import Array, Fold, State
 
+from .least_squares import targets
+
 PENALTIES = tuple(4.0**power for power in range(-2, 7))
 STRIP_PAIRS = 30_000_000
 _CHECKED = 2000
@@ -42,7 +44,7 @@ def fit_on_landmarks(
         for each in PENALTIES if isinstance(penalty, str) else (penalty,):
             weights, intercepts = sums.solve(each)
             scores[each] = rows @ weights + intercepts
-        wanted = sums.targets(labels[checked])
+        wanted = targets(labels[checked], classes)
         best = min(scores, key=lambda each: float(np.sum((scores[each] - wanted) ** 2)))
         state = {"held_out_scores": scores[best], "held_out_labels": labels[checked]}
         sums.add(rows, labels[checked])
@@ -65,11 +67,8 @@ class _Sums:
         self.rows, self.wanted = np.zeros(width), np.zeros(len(classes))
         self.squares, self.products = np.zeros((width, width)), np.zeros((width, len(classes)))
 
-    def targets(self, labels: Array) -> Array:
-        return np.where(labels[:, None] == self.classes, 1.0, -1.0)
-
     def add(self, rows: Array, labels: Array) -> None:
-        wanted = self.targets(labels)
+        wanted = targets(labels, self.classes)
         self.count += len(rows)
         self.rows += rows.sum(axis=0)
         self.wanted += wanted.sum(axis=0)

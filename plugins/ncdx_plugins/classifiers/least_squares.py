@@ -13,9 +13,10 @@ def centred(kernel: Array) -> Array:
     return both
 
 
-def targets(labels: Array) -> Array:
+def targets(labels: Array, classes: Array | None = None) -> Array:
     """A column for each class: 1 for its items, and -1 for the rest."""
-    return np.where(labels[:, None] == np.unique(labels), 1.0, -1.0)
+    classes = np.unique(labels) if classes is None else classes
+    return np.where(labels[:, None] == classes, 1.0, -1.0)
 
 
 def fit_least_squares(kernel: Array, fold: Fold, penalty: float | str, spectrum: str) -> State:
