@@ -1,7 +1,7 @@
 """The one way in which ncdx compiles a hot loop. Import it late: numba is slow to load."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -10,15 +10,12 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
 int64 = cast(Callable[[Any], int], np.int64)
 uint64 = cast(Callable[[Any], int], np.uint64)
 """Casts for use inside kernels. An unsigned index is spared the check for being negative."""
 
 
-def kernel(function: Function, **options: Any) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Compile `function` without the GIL, so that a thread pool scales.
 
     numba's disk cache misses a change to a callee in another file, so a kernel may call only
@@ -31,17 +28,17 @@ def kernel(function: Function, **options: Any) -> Function:
         return cast(Function, numba.njit(**options)(function))
 
 
-def borrowing_kernel(function: Function) -> Function:
+def borrowing_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that allocates nothing, and so need not count references to its arrays."""
     return kernel(function, _nrt=False)
 
 
-def inner_kernel(function: Function) -> Function:
+def inner_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A borrowing kernel that only other kernels call, and into which it is inlined."""
     return kernel(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
 
 
-def slicing_kernel(function: Function) -> Function:
+def slicing_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Inlined by numba itself: without reference counts, a real call cannot return a slice."""
     return cast(Function, numba.njit(inline="always")(function))
 

@@ -30,7 +30,7 @@ class CopyContext:
             self.runtime = Runtime(cache=CacheSettings().open(), progress=True)
         self.cataloguer = Cataloguer(self.aligner, self.runtime)
 
-    def __enter__(self) -> "CopyContext":
+    def __enter__(self) -> CopyContext:
         # Every product here is small, and BLAS's idle threads would spin on the decoders' cores.
         self._limits = threadpool_limits(1, "blas")
         return self
@@ -39,7 +39,7 @@ class CopyContext:
         self._limits.restore_original_limits()
 
     @cached_property
-    def full(self) -> "CommandContext":
+    def full(self) -> CommandContext:
         from .context import CommandContext
 
         return CommandContext(self._parsed.overrides, config_dir=self._parsed.config_dir)

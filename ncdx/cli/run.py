@@ -47,7 +47,7 @@ def main(arguments: Sequence[str]) -> None:
             _run(asked, shlex.join(["ncdx", "run", *arguments]), tracker, own)
 
 
-def _answer(asked: "Asked", flags: Flags) -> None:
+def _answer(asked: Asked, flags: Flags) -> None:
     from ncdx.config.composer import as_yaml
 
     requests = asked.requests()
@@ -58,14 +58,14 @@ def _answer(asked: "Asked", flags: Flags) -> None:
         asked.composer.inform(requests[0].groups)
 
 
-def _estimate(asked: "Asked", own: Namespace) -> None:
+def _estimate(asked: Asked, own: Namespace) -> None:
     from ncdx.sweep.estimate import estimate_table, estimates
 
     found = estimates(asked.plan())
     print(json.dumps({"jobs": found}, indent=1) if own.json else estimate_table(found).text())
 
 
-def _run(asked: "Asked", command: str, tracker: Tracker, own: Namespace) -> None:
+def _run(asked: Asked, command: str, tracker: Tracker, own: Namespace) -> None:
     from .printing import print_summary
 
     # Plugins and libraries may print, and standard output is for the result alone.

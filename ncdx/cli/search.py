@@ -159,7 +159,7 @@ def _hits(
     return of_hits(asked, known, listed)
 
 
-def _ranking(context: CopyContext) -> "Ranking":
+def _ranking(context: CopyContext) -> Ranking:
     from ncdx.distance.copies.ranking import Ranking
 
     return Ranking(context.full.prepared, Reading(context.full.job.preprocess))

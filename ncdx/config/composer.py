@@ -31,7 +31,6 @@ from .syntax import quote, short_errors
 _PACKAGE = Path(__file__).parents[1]
 # Inside the package in a wheel, and beside it in a checkout.
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
-_VERSION_BASE = "1.3"
 
 
 @dataclass(frozen=True)
@@ -96,7 +95,7 @@ class Composer:
     @contextmanager
     def loader(self, with_defaults: bool = False) -> Iterator[ConfigLoader]:
         with self._alone(with_defaults), short_errors("bad settings"):
-            hydra.initialize_config_dir(str(self._primary), "ncdx", _VERSION_BASE)
+            hydra.initialize_config_dir(str(self._primary), "ncdx")
             yield GlobalHydra().config_loader()
 
     def group_options(self, group: str) -> list[str]:
@@ -138,7 +137,7 @@ class Composer:
         arguments, sys.argv = sys.argv, ["ncdx run", *overrides, *located, *self.flags.question]
         try:
             with self._alone(with_defaults=True):
-                hydra.main(None, version_base=_VERSION_BASE)(lambda _: None)()
+                hydra.main(None)(lambda _: None)()
         finally:
             sys.argv = arguments
 

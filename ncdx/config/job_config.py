@@ -25,7 +25,7 @@ class JobConfig:
     """By dotted key, everything that somebody wrote, whether or not this job has a use for it."""
 
     @classmethod
-    def of(cls, composed: Composed) -> "JobConfig":
+    def of(cls, composed: Composed) -> JobConfig:
         config = cls({})
         for key, node in composed.job.items():
             if key in AXES and not isinstance(node, dict):

@@ -66,7 +66,7 @@ class Settings:
     output: Output
 
     @classmethod
-    def of(cls, config: Mapping[str, Any]) -> "Settings":
+    def of(cls, config: Mapping[str, Any]) -> Settings:
         """From a composed configuration, in which each axis has a `name` and parameters."""
         parts: dict[str, Any] = {}
         for axis in AXES:

@@ -61,4 +61,5 @@ def _listed(key: str, text: str, values: list[str]) -> Dimension:
     if not isinstance(sweep, RangeSweep) or len(values) < 2:
         return values
     numbers = [syntax.value_of(value) for value in values]
-    return Numbers(min(numbers), max(numbers), abs(sweep.step))
+    step = sweep.step if isinstance(sweep.step, int) else float(sweep.step)
+    return Numbers(min(numbers), max(numbers), abs(step))

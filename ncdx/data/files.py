@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ncdx import pixels
 from ncdx.digests import digest
@@ -21,9 +21,6 @@ from .kinds import STRINGS, ReadAs, belongs, kind_asked, leading_kind
 from .names import printable, some
 from .preprocess import Preprocess
 from .writing import OutputIsInput, check_not_output
-
-Input = TypeVar("Input")
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -146,7 +143,7 @@ def read_named(listings: Sequence[Listing], reading: Reading, place: Path | None
     return replace(data, notices=stray_notice(strays, place) + data.notices)
 
 
-def map_files(
+def map_files[Input, Result](
     function: Callable[[Input], Result], inputs: Iterable[Input], threads: bool = True
 ) -> list[Result]:
     """On all cores, and without Pillow's warnings about metadata that it then passes over."""

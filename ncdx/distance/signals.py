@@ -18,16 +18,16 @@ class Signals:
     digests: Array
 
     @classmethod
-    def of(cls, items: Sequence[Signal]) -> "Signals":
+    def of(cls, items: Sequence[Signal]) -> Signals:
         return cls(items, digests(items))
 
     def __len__(self) -> int:
         return len(self.items)
 
-    def __add__(self, other: "Signals") -> "Signals":
+    def __add__(self, other: Signals) -> Signals:
         return Signals([*self.items, *other.items], np.concatenate([self.digests, other.digests]))
 
-    def take(self, positions: Array) -> "Signals":
+    def take(self, positions: Array) -> Signals:
         return Signals([self.items[at] for at in positions.tolist()], self.digests[positions])
 
     @cached_property

@@ -52,7 +52,7 @@ class MetricSpace:
             raise Incompatible("this needs a compressor: use metric=ncd")
         return self.prepared.settled(self._asked_for)
 
-    def under(self, runtime: Runtime) -> "MetricSpace":
+    def under(self, runtime: Runtime) -> MetricSpace:
         """For another job to go on with, keeping all that has been prepared and measured."""
         self.prepared.runtime = runtime
         space = MetricSpace(self.prepared, self._asked_for)
@@ -79,10 +79,10 @@ class MetricSpace:
             return 0
         return self.compressor.parts()
 
-    def extended(self, more: Dataset) -> "MetricSpace":
+    def extended(self, more: Dataset) -> MetricSpace:
         return MetricSpace(self.prepared.extended(more), self._asked_for, self.runtime)
 
-    def with_parts(self, parts: Sequence[int]) -> "MetricSpace":
+    def with_parts(self, parts: Sequence[int]) -> MetricSpace:
         return MetricSpace(self.prepared, self.compressor.only(parts), self.runtime)
 
     def part_distances(self, rows: Array, columns: Array) -> Array:

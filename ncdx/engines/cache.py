@@ -42,7 +42,7 @@ class CacheSettings(Component):
     enabled: bool = param(True, "reuse earlier work, and resume after an interruption")
     max_gb: float = param(4.0, "the cap; past it the oldest entries go", 0)
 
-    def open(self) -> "Cache | None":
+    def open(self) -> Cache | None:
         return Cache(default_folder(), int(self.max_gb * 1e9)) if self.enabled else None
 
 

@@ -32,7 +32,7 @@ def map_arrays(path: Path, layout: Array, checksum: Array) -> list[Array] | None
     try:
         with path.open("rb") as file:
             content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     if digest(np.frombuffer(content, np.uint8)) != checksum:
         return None

@@ -46,7 +46,7 @@ class Runtime:
 
 
 class _Silent:
-    def __enter__(self) -> "_Silent":
+    def __enter__(self) -> _Silent:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -21,7 +21,7 @@ from ncdx.models.fitted import FittedClassifier
 from .base import DEFAULT_CLASSIFIER, Saved, labelled
 
 
-def _has_scores(estimator: "NCDClassifier") -> bool:
+def _has_scores(estimator: NCDClassifier) -> bool:
     model = getattr(estimator, "model_", None)
     return calibration.gives_scores(model.classifier if model else estimator._classifier())
 

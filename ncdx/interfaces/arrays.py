@@ -1,15 +1,15 @@
 """Names for the arrays that pass between components."""
 
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, get_args
 
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Signal: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
+type Signal = NDArray[Any]
 """uint8 or uint16 symbols: a string (1-D) or an image (2-D, or 3-D with RGB last)."""
-State: TypeAlias = dict[str, NDArray[Any]]
+type State = dict[str, NDArray[Any]]
 """What was fitted to data, as plain arrays that a saved model can hold."""
-ItemKind: TypeAlias = Literal["image", "text", "dna", "series", "bytes"]
+ItemKind = Literal["image", "text", "dna", "series", "bytes"]
 """What an item is. That picks its default compressor, and the steps that apply to it."""
 ITEM_KINDS: tuple[ItemKind, ...] = get_args(ItemKind)
 

@@ -47,10 +47,10 @@ class Fold(Protocol):
     def weighted_distances(self, rows: Array, columns: Array, weights: Array) -> Array:
         """The sum of `part_distances` with a weight for each part, which need not hold them all."""
 
-    def with_parts(self, parts: Sequence[int]) -> "Fold":
+    def with_parts(self, parts: Sequence[int]) -> Fold:
         """This fold under a compressor that has only these parts, and so is faster."""
 
-    def with_tilts(self, degrees: Sequence[float]) -> "Fold":
+    def with_tilts(self, degrees: Sequence[float]) -> Fold:
         """With a rotated copy of `train` after it for each angle, under the same labels and groups.
 
         Items that are not images, or that have masks, get no copies.

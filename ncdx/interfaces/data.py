@@ -68,7 +68,7 @@ class Dataset:
             return "image"
         return "series" if self.items[0].dtype.kind == "f" else "bytes"
 
-    def take(self, numbers: Sequence[int]) -> "Dataset":
+    def take(self, numbers: Sequence[int]) -> Dataset:
         columns = {
             name: getattr(self, name) for name in self.COLUMNS if getattr(self, name) is not None
         }
@@ -78,7 +78,7 @@ class Dataset:
         return replace(self, **taken)
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Dataset"]) -> "Dataset":
+    def concatenate(cls, parts: Sequence[Dataset]) -> Dataset:
         """It has labels, groups, splits or masks only if every part has."""
         joined: dict[str, Any] = {
             name: [value for part in parts for value in getattr(part, name)]
@@ -88,7 +88,7 @@ class Dataset:
         origin = replace(parts[0].origin, shrunk=sum(part.origin.shrunk for part in parts))
         return cls(**joined, item_kind=parts[0].item_kind, origin=origin)
 
-    def prefixed(self, folder: str) -> "Dataset":
+    def prefixed(self, folder: str) -> Dataset:
         return replace(self, names=[f"{folder}/{name}" for name in self.names])
 
     def __repr__(self) -> str:

@@ -85,7 +85,7 @@ class FittedClassifier:
             self.order, self._prepared, self._indexed = np.arange(len(self.data)), None, None
         return self
 
-    def with_more(self, data: Dataset) -> "FittedClassifier":
+    def with_more(self, data: Dataset) -> FittedClassifier:
         """An unfitted model of these items too, with the same settings and label-free state."""
         if "kept_items" in self.state:
             raise NcdxError("the model kept only some of its items: fit it again on all of them")

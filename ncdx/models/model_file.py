@@ -99,7 +99,7 @@ def is_model(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return {"header.npy", "items.layout.npy"} <= set(archive.namelist())
-    except (OSError, zipfile.BadZipFile):
+    except OSError, zipfile.BadZipFile:
         return False
 
 

@@ -21,7 +21,7 @@ class Axis:
     step: float
 
     @classmethod
-    def over(cls, parts: Iterable[Numbers]) -> "Axis":
+    def over(cls, parts: Iterable[Numbers]) -> Axis:
         values = np.concatenate([np.empty(0), *parts])
         values = values[np.isfinite(values)]
         low, high = (float(values.min()), float(values.max())) if len(values) else (0, 1)

@@ -3,15 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from ncdx.data.names import unique_names
 
 from .names import dataset_names, job_names, protocol_names
 from .results import Result, Settings
-
-Member = TypeVar("Member")
-Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -28,7 +24,9 @@ class Contest:
     """By name, each method's jobs, which differ only in their seeds."""
 
 
-def grouped(members: Iterable[Member], key: Callable[[Member], Key]) -> dict[Key, list[Member]]:
+def grouped[Member, Key: Hashable](
+    members: Iterable[Member], key: Callable[[Member], Key]
+) -> dict[Key, list[Member]]:
     groups: dict[Key, list[Member]] = {}
     for member in members:
         groups.setdefault(key(member), []).append(member)

@@ -89,13 +89,13 @@ class Result:
         write_text(self.folder / FILE, json.dumps(stored, allow_nan=False, default=_plain) + "\n")
 
     @classmethod
-    def load(cls, folder: Path) -> "Result":
+    def load(cls, folder: Path) -> Result:
         try:
             stored = _from_json((folder / FILE).read_bytes())
             version = stored.pop("format")
             if version <= FORMAT:
                 return _built(_from_format_1(stored, folder) if version == 1 else stored, folder)
-        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+        except ValueError, TypeError, LookupError, AttributeError, RecursionError:
             raise NcdxError(f"{folder / FILE}: damaged, or not an ncdx result") from None
         raise NcdxError(
             f"{folder / FILE}: its format is {version}, and this ncdx reads up to {FORMAT}: "

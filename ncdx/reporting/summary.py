@@ -27,7 +27,7 @@ class Section:
     records: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     """Further lists for --json, by name."""
 
-    def extend(self, other: "Section") -> None:
+    def extend(self, other: Section) -> None:
         for each in fields(self):
             if isinstance(own := getattr(self, each.name), list):
                 own += getattr(other, each.name)

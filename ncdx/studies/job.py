@@ -32,7 +32,7 @@ Files = dict[str, str | dict[str, Array]]
 
 @dataclass(frozen=True)
 class Job:
-    study: "Study"
+    study: Study
     source: DataSource
     preprocess: Preprocess
     pipeline: Pipeline

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 from zipfile import BadZipFile
 
 from ncdx.errors import NcdxError, describe
@@ -16,7 +16,6 @@ from ncdx.tables import Table
 
 from .job import Study
 
-Answer = TypeVar("Answer")
 _MISREAD = (LookupError, TypeError, ValueError, AttributeError, EOFError, BadZipFile)
 """What a study raises when a result lacks a part, or has one of another shape."""
 
@@ -76,7 +75,7 @@ def _job_figures(result: Result) -> Sequence[Figure | Table]:
     return _read(study.job_figures, result) if study else []
 
 
-def _read(reader: Callable[[Result], Answer], result: Result) -> Answer:
+def _read[Answer](reader: Callable[[Result], Answer], result: Result) -> Answer:
     try:
         return reader(result)
     except NcdxError:

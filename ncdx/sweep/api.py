@@ -27,11 +27,11 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    jobs: "DataFrame"
+    jobs: DataFrame
     """A row for each job, with a column for each key and each metric."""
-    comparisons: "DataFrame"
+    comparisons: DataFrame
     """A row for each test of two jobs."""
-    trials: "DataFrame"
+    trials: DataFrame
     """A row for each trial, if it was a search."""
     folder: Path
     _tables: str

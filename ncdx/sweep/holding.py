@@ -67,7 +67,7 @@ def _fitting(scheme: Scheme | None, indexed: IndexedDataset, searched: Array) ->
     if not isinstance(scheme, KFold):
         return scheme
     smallest_class = np.unique(indexed.labels[searched], return_counts=True)[1].min()
-    most = min(smallest_class, len(np.unique(indexed.units[searched])))
+    most = min(int(smallest_class), len(np.unique(indexed.units[searched])))
     return replace(scheme, folds=int(np.clip(most, 2, scheme.folds)))
 
 

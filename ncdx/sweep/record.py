@@ -43,7 +43,7 @@ class SweepRecord:
         return self.folder / FILE
 
     @classmethod
-    def load(cls, folder: Path) -> "SweepRecord":
+    def load(cls, folder: Path) -> SweepRecord:
         try:
             stored = json.loads((folder / FILE).read_bytes())
             version = stored.pop("format")
@@ -51,7 +51,7 @@ class SweepRecord:
                 record = cls(**stored, folder=folder)
                 record.started, record.jobs = float(record.started), list(map(str, record.jobs))
                 return record
-        except (ValueError, TypeError, KeyError, AttributeError):
+        except ValueError, TypeError, KeyError, AttributeError:
             raise NcdxError(f"{folder / FILE}: damaged, or not the record of a sweep") from None
         raise NcdxError(
             f"{folder / FILE}: its format is {version}, and this ncdx reads up to {FORMAT}: "

@@ -110,7 +110,7 @@ class SavedSweep:
                     list(stored["data_digests"]),
                     bool(stored["search"]),
                 )
-        except (yaml.YAMLError, TypeError, KeyError):
+        except yaml.YAMLError, TypeError, KeyError:
             raise NcdxError(f"{folder / FILE}: damaged, or not the config of a run") from None
         raise NcdxError(f"{folder / FILE}: its format is newer than this ncdx reads: upgrade ncdx")
 

@@ -24,7 +24,8 @@ def check_dataset(source: DataSource) -> None:
     with case("loading"):
         data, again = source.load(), source.load()
         require(
-            len(data) and all(map(np.array_equal, data.items, again.items)),
+            0 < len(data) == len(again)
+            and all(map(np.array_equal, data.items, again.items, strict=True)),
             "it must give the same items every time",
         )
         require(

@@ -78,7 +78,7 @@ def check_tree(builder: FeatureTree) -> None:
             tree, again = builder.build(image), builder.build(image)
             nodes = np.arange(len(tree.parent))
             require(
-                all(map(np.array_equal, vars(tree).values(), vars(again).values())),
+                all(map(np.array_equal, vars(tree).values(), vars(again).values(), strict=True)),
                 "it must give the same tree every time",
             )
             require(

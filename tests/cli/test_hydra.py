@@ -191,7 +191,7 @@ def test_presets_in_the_commands_that_run_no_sweep(cli, folder):
 
 def test_a_hydra_program_that_calls_ncdx_keeps_its_own_state(tmp_path):
     ConfigStore.instance().store("theirs", {"rows": 3}, group="dataset")
-    with hydra.initialize_config_dir(str(tmp_path), version_base="1.3"):
+    with hydra.initialize_config_dir(str(tmp_path)):
         (settings,) = all_settings(["compressor=zlib", *QUIET], ["compressor", "output"])
         assert hydra.compose(overrides=["+dataset=theirs"]) == {"dataset": {"rows": 3}}
     assert settings.job.pipeline.compressor.name == "zlib"

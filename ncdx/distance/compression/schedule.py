@@ -131,7 +131,7 @@ class PairBlock:
         return np.split(np.arange(len(nbytes)), np.flatnonzero(np.diff(number)) + 1)
 
     def _tasks(
-        self, batches: "_Batches", bands: list[Array], todo: dict[tuple[int, int], int]
+        self, batches: _Batches, bands: list[Array], todo: dict[tuple[int, int], int]
     ) -> Iterator[tuple[tuple[int, int], Any, Any]]:
         for band in bands:
             rows_of: dict[int, list[int]] = {}

@@ -22,12 +22,12 @@ class Sizes(NamedTuple):
     by_part: Array = np.empty(0, np.float32)
     """If asked for: by part, x and y, C(xy) less the mean of C(xx) and C(yy)."""
 
-    def transposed(self) -> "Sizes":
+    def transposed(self) -> Sizes:
         orders = (self.backward, self.forward) if self.backward.size else self[2:4]
         by_part = self.by_part.swapaxes(1, 2) if self.by_part.size else self.by_part
         return Sizes(self.columns, self.rows, orders[0].T, orders[1].T, by_part)
 
-    def take(self, rows: Array, columns: Array) -> "Sizes":
+    def take(self, rows: Array, columns: Array) -> Sizes:
         forward, backward, by_part = (
             each[..., rows[:, None], columns] if each.size else each
             for each in (self.forward, self.backward, self.by_part)

@@ -19,7 +19,7 @@ def reference_splits(path: Path, names: Sequence[str]) -> Splits:
 
     try:
         (tree,) = parse(io.StringIO(path.read_text("utf-8-sig")))
-    except (NewickError, ValueError):
+    except NewickError, ValueError:
         raise NcdxError(f"{path}: not one tree in Newick's format") from None
     clades = [tree.root]
     for clade in clades:  # which grows, since Biopython's own walks recurse

@@ -23,7 +23,7 @@ class Histogram(Classifier):
         signals = fold.signals(fold.train)
         extents = np.array(
             [(signal.min(), signal.max(), signal.std()) for signal in signals if signal.size]
-            or [(0, 0, 0)]
+            or np.zeros((1, 3))
         )
         low, high, bins = int(extents[:, 0].min()), int(extents[:, 1].max()) + 1, self.bins
         if bins == "scott":

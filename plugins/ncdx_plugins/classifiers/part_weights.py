@@ -29,7 +29,7 @@ def learn_weights(by_part: Array, labels: Array) -> Array:
     means = flat.mean(axis=1, dtype=float)
     used = means > 1e-6
     per_mean = used / np.where(used, means, 1)
-    shares = used / max(1, used.sum())
+    shares = used / max(1, int(used.sum()))
     for _ in range(_STEPS if used.sum() > 1 and len(np.unique(labels)) > 1 else 0):
         distances = ((shares * per_mean).astype(np.float32) @ flat).reshape(by_part.shape[1:])
         explained, cost = (

@@ -1,6 +1,7 @@
 """Lossless image codecs. They see little repetition, so their distances stay near 1."""
 
 from abc import abstractmethod
+from collections.abc import Sized
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,7 @@ class ImageCodec(Compressor):
     releases_gil = True
 
     @abstractmethod
-    def encode(self, image: Signal) -> bytes | bytearray: ...
+    def encode(self, image: Signal) -> Sized: ...
 
     def size(self, signal: Signal) -> float:
         if max(signal.shape) > 65_500:
@@ -31,12 +32,13 @@ class LosslessJpeg(ImageCodec):
     name = "jpeg_lossless"
     predictor: int = param(1, "the standard's predictor number", 1, 7)
 
-    def encode(self, image: Signal) -> bytes | bytearray:
+    def encode(self, image: Signal) -> Sized:
         import imagecodecs
 
-        return imagecodecs.jpeg8_encode(
+        code: Sized = imagecodecs.jpeg8_encode(
             image, lossless=True, predictor=self.predictor, bitspersample=8 * image.itemsize
         )
+        return code
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class JpegLs(ImageCodec):
 
     name = "jpegls"
 
-    def encode(self, image: Signal) -> bytes | bytearray:
+    def encode(self, image: Signal) -> Sized:
         import imagecodecs
 
         return imagecodecs.jpegls_encode(image, out=2 * image.nbytes + 1024)  # noise expands
@@ -58,7 +60,7 @@ class JpegXl(ImageCodec):
     name = "jpegxl"
     effort: int = param(3, "higher is smaller and much slower", 1, 9)
 
-    def encode(self, image: Signal) -> bytes | bytearray:
+    def encode(self, image: Signal) -> Sized:
         import imagecodecs
 
         return imagecodecs.jpegxl_encode(image, lossless=True, effort=self.effort, numthreads=1)

@@ -1,7 +1,9 @@
 """The photographs inside scikit-image's wheel; see its documentation for their makers."""
 
 from dataclasses import dataclass
-from importlib.metadata import distribution
+from functools import cache
+from importlib.metadata import files
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -25,9 +27,15 @@ FILES = (
 )
 
 
+@cache
+def folder() -> Path:
+    """In the wheel itself: `skimage.data` is slow to import, and may try to download."""
+    listed = (each for each in files("scikit-image") or () if each.name == FILES[0])
+    return Path(next(listed).locate()).parent
+
+
 def read_photo(file: str) -> Signal:
-    """From the wheel itself: `skimage.data` is slow to import, and may try to download."""
-    with Image.open(str(distribution("scikit-image").locate_file(f"skimage/data/{file}"))) as photo:
+    with Image.open(folder() / file) as photo:
         return np.asarray(photo if photo.mode == "L" else photo.convert("RGB"))
 
 

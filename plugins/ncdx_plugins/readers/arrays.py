@@ -139,7 +139,7 @@ def _read_idx(path: Path) -> Array:
         shape = np.frombuffer(content, ">u4", content[3], offset=4)
         values = np.frombuffer(content, _IDX_TYPES[content[2]], offset=4 + shape.nbytes)
         return values.reshape(shape)
-    except (ValueError, LookupError):
+    except ValueError, LookupError:
         raise NcdxError("truncated, or not an IDX file") from None
 
 

@@ -106,7 +106,7 @@ def _open(file: IO[bytes]) -> Image.Image:
             file.seek(0)
             try:
                 image = factory(file, "")
-            except (SyntaxError, IndexError, TypeError, struct.error):
+            except SyntaxError, IndexError, TypeError, struct.error:
                 continue
             check_pixels(image.width * image.height)
             return image

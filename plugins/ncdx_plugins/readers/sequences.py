@@ -37,7 +37,7 @@ class Fasta(Reader):
     gives = "dna"
 
     @classmethod
-    def for_rules(cls, rules: int) -> "Fasta":
+    def for_rules(cls, rules: int) -> Fasta:
         return cls() if rules > 1 else _FirstFasta()
 
     def recognises(self, head: bytes) -> bool:

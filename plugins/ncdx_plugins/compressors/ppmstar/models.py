@@ -34,7 +34,7 @@ class Workspace:
         """A copy of the model."""
         return self.words[: self.words[layout.FREE]].copy()
 
-    def sizes_after(self, saved: Array, ys: "Strings") -> Array:
+    def sizes_after(self, saved: Array, ys: Strings) -> Array:
         """The size with each y. The workspace holds the saved model before, and again after."""
         sizes = np.empty(len(ys.ends))
         kernel.extend_by_each(
