@@ -3,8 +3,9 @@
 import bz2
 import json
 import shutil
+import sys
+from pathlib import Path
 
-import higra
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
@@ -72,19 +73,10 @@ def scans(data):
 
 def trees(data):
     photos = [pixels.resize(photo, 165, 247) for photo in _landscape(data, 40)]
-
-    def both_trees(image, graph):
-        higra.component_tree_max_tree(graph, image)
-        higra.component_tree_min_tree(graph, image)
-
-    # The graph is made beforehand, and the faster of Higra's two kinds counts.
-    graphs = (
-        higra.get_4_adjacency_graph((165, 247)),
-        higra.get_4_adjacency_implicit_graph((165, 247)),
-    )
-    peer = min(
-        _each(lambda image, graph=graph: both_trees(image, graph), photos) for graph in graphs
-    )
+    np.save("photos.npy", photos)
+    # Higra has no build for Python 3.15.
+    with_higra = sys.executable, "-m", "uv", "run", "--no-project", "-p", "3.14", "--with", "higra"
+    peer = float(measure(*with_higra, Path(__file__).with_name("higra_trees.py"), "photos.npy")[2])
     rows, folder = [], save(photos, "photos")
     for name in registry().entries["tree"]:
         small, photo = (

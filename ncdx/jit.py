@@ -1,4 +1,4 @@
-"""The one way in which ncdx compiles a hot loop. Import it late: numba is slow to load."""
+"""The one way in which ncdx compiles a hot loop. Import kernels lazily: numba is slow to load."""
 
 from collections.abc import Callable
 from typing import Any, cast

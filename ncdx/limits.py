@@ -7,6 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
+lazy import zstandard
+
 from ncdx.errors import NcdxError
 
 MAX_PIXELS = 250_000_000
@@ -15,8 +17,6 @@ _CHUNK = 1 << 22
 
 
 def _open_zstd(path: Path) -> Any:
-    import zstandard
-
     return zstandard.ZstdDecompressor().stream_reader(path.open("rb"), read_across_frames=True)
 
 

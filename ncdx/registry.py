@@ -14,6 +14,7 @@ from types import ModuleType
 from typing import Any, cast
 
 import pluggy
+lazy import cloudpickle
 
 from ncdx import hookspecs
 from ncdx.digests import digest
@@ -89,8 +90,6 @@ def _validated(kind: str, component: Any) -> type[Component]:
 
 
 def _import_file(path: Path) -> ModuleType:
-    import cloudpickle
-
     module = ModuleType(f"ncdx_plugin_{digest(str(path))[:8]}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module

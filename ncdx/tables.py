@@ -8,6 +8,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+lazy from tabulate import tabulate
+
 Record = Mapping[str, Any]
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _LATEX = str.maketrans(
@@ -111,8 +113,6 @@ class Table:
         return cells
 
     def _laid_out(self, style: str, escape: Callable[[str], str], bold: str) -> str:
-        from tabulate import tabulate
-
         header, *rows = self._cells(escape, bold)
         return tabulate(rows, header, style, disable_numparse=True) + "\n"
 

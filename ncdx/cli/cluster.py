@@ -13,6 +13,7 @@ from ncdx.studies.clustering.figures import branching, draw_heat_map
 from ncdx.studies.clustering.flat import item_clusters
 from ncdx.studies.clustering.study import class_count
 from ncdx.tables import csv_text
+lazy from ncdx.reporting.drawing import draw
 
 from .arguments import Parser, output_path, positive
 from .context import CommandContext
@@ -70,8 +71,6 @@ def main(arguments: Sequence[str]) -> None:
     else:
         print(tree.newick(data.names), end="")
     if pictures:
-        from ncdx.reporting.drawing import draw
-
         draw(branching(tree, data.names), pictures[0], Colours())
         draw_heat_map(pictures[1], tree, matrix, data.names)
         log.info("Wrote %s, %s and %s", out, *pictures)

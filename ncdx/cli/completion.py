@@ -5,6 +5,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import fields
 
+lazy from ncdx.config.composer import Composer
+lazy from ncdx.config.flags import Flags
+lazy from ncdx.config.settings import AXES, PLAIN_KEYS, options
+
 from . import COMMANDS
 from .arguments import Parser
 
@@ -43,10 +47,6 @@ def completions(line: str) -> list[str]:
         return [f"{command} " for command in COMMANDS if command.startswith(word)]
     if not word and earlier[1:2] != ["run"]:
         return []
-    from ncdx.config.composer import Composer
-    from ncdx.config.flags import Flags
-    from ncdx.config.settings import AXES, PLAIN_KEYS, options
-
     key, equals, values = word.partition("=")
     if equals and key in (*AXES, "experiment"):
         stem = word.removesuffix(values.rpartition(",")[2])

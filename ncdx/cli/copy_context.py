@@ -2,7 +2,6 @@
 
 import argparse
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from threadpoolctl import threadpool_limits
 
@@ -13,8 +12,7 @@ from ncdx.engines.runtime import Runtime
 from ncdx.interfaces import AligningCompressor
 from ncdx.registry import create
 
-if TYPE_CHECKING:
-    from .context import CommandContext
+lazy from .context import CommandContext
 
 
 class CopyContext:
@@ -40,8 +38,6 @@ class CopyContext:
 
     @cached_property
     def full(self) -> CommandContext:
-        from .context import CommandContext
-
         return CommandContext(self._parsed.overrides, config_dir=self._parsed.config_dir)
 
     def _follow_keys(self) -> None:

@@ -15,6 +15,8 @@ from ncdx.distance.copies.judging import SAME, THRESHOLDS, image_verdict
 from ncdx.errors import NcdxError
 from ncdx.interfaces import Array, Explanation, Signal
 from ncdx.tables import one_line
+lazy from ncdx.reporting.canvas import check_picture_path
+lazy from ncdx.reporting.difference import draw_difference
 
 from .arguments import Parser, output_path
 from .copy_context import CopyContext
@@ -27,9 +29,6 @@ def main(arguments: Sequence[str]) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
     parsed = parser.parse_with_keys(arguments, least=2, most=2)
-    from ncdx.reporting.canvas import check_picture_path
-    from ncdx.reporting.difference import draw_difference
-
     out = output_path(parsed.out or _free_name(), parsed.paths)
     check_picture_path(out)
     with CopyContext(parsed) as context:

@@ -11,8 +11,10 @@ from ncdx.interfaces import Component
 from ncdx.interfaces.component import parameter_types
 from ncdx.interfaces.parameters import accepted, spelt
 from ncdx.registry import registry
+lazy from ncdx.testing import check
 
 from .arguments import Parser
+lazy from .scaffold import scaffold
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -27,8 +29,6 @@ def main(arguments: Sequence[str]) -> None:
         parser.error(f"{parsed.action} needs a NAME")
     kinds = [parsed.kind] if parsed.kind else list(KINDS)
     if parsed.action == "new":
-        from .scaffold import scaffold
-
         folder = scaffold(
             parsed.name, parsed.kind or parser.error("new needs --kind"), Path(parsed.dir)
         )
@@ -68,8 +68,6 @@ def describe_component(component: type[Component]) -> str:
 
 
 def _check(named: list[tuple[str, str]]) -> None:
-    from ncdx.testing import check
-
     for kind, name in named:
         try:
             check(registry().find(kind, name)())

@@ -9,17 +9,18 @@ from collections.abc import Sequence
 from contextlib import closing, redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 from ncdx.config.flags import USAGE, Flags, parse_flags
 from ncdx.errors import NcdxError
 from ncdx.sweep.tracking.background import Tracker
 from ncdx.sweep.tracking.location import is_server
+lazy from ncdx.config.composer import as_yaml
+lazy from ncdx.sweep.estimate import estimate_table, estimates
+lazy from ncdx.sweep.start import Asked
+lazy from ncdx.sweep.stored import stored_folder
 
 from .arguments import Parser
-
-if TYPE_CHECKING:
-    from ncdx.sweep.start import Asked
+lazy from .printing import print_summary
 
 log = logging.getLogger(__name__)
 
@@ -35,9 +36,6 @@ def main(arguments: Sequence[str]) -> None:
     # MLflow starts to load first, on another core, unless it is plain that it will not be used.
     may_track = not (own.dry_run or flags.question or "output.mlflow=false" in flags.overrides)
     with closing(Tracker(own_process=may_track)) as tracker, TemporaryDirectory() as scratch:
-        from ncdx.sweep.start import Asked
-        from ncdx.sweep.stored import stored_folder
-
         asked = Asked(flags, stored_folder(own.repeat, Path(scratch)) if own.repeat else None)
         if flags.question:
             _answer(asked, flags)
@@ -48,8 +46,6 @@ def main(arguments: Sequence[str]) -> None:
 
 
 def _answer(asked: Asked, flags: Flags) -> None:
-    from ncdx.config.composer import as_yaml
-
     requests = asked.requests()
     if flags.cfg == "job":  # Hydra's own answer would lack what a parameter implies
         configs = (each.config if flags.resolve else each.unresolved for each in requests)
@@ -59,15 +55,11 @@ def _answer(asked: Asked, flags: Flags) -> None:
 
 
 def _estimate(asked: Asked, own: Namespace) -> None:
-    from ncdx.sweep.estimate import estimate_table, estimates
-
     found = estimates(asked.plan())
     print(json.dumps({"jobs": found}, indent=1) if own.json else estimate_table(found).text())
 
 
 def _run(asked: Asked, command: str, tracker: Tracker, own: Namespace) -> None:
-    from .printing import print_summary
-
     # Plugins and libraries may print, and standard output is for the result alone.
     with redirect_stdout(sys.stderr):
         finished = asked.run(command, tracker)

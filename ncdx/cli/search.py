@@ -5,7 +5,6 @@ import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ncdx.data.files import Reading
 from ncdx.data.sources import Files, existing
@@ -18,12 +17,11 @@ from ncdx.distance.copies.tree import File, files_below
 from ncdx.errors import NcdxError
 from ncdx.registry import create
 from ncdx.reporting.findings import Findings, of_groups, of_hits
+lazy from ncdx.distance.copies.ranking import Ranking
+lazy from ncdx.reporting.canvas import check_picture_path
 
 from .arguments import Parser, output_path, positive
 from .copy_context import CopyContext
-
-if TYPE_CHECKING:
-    from ncdx.distance.copies.ranking import Ranking
 
 _MOST_HOLDERS = 8
 """A dataset that is kept in tables or arrays has no more files than this."""
@@ -40,8 +38,6 @@ def main(arguments: Sequence[str]) -> None:
     place = os.path.realpath(path)
     with CopyContext(parsed) as context:
         if sheet:
-            from ncdx.reporting.canvas import check_picture_path
-
             check_picture_path(sheet)
         asked, known = _catalogues(context, queries, path, [each for each in (out, sheet) if each])
         if sheet and not (known.facts["form"] == IMAGE).any():
@@ -160,6 +156,4 @@ def _hits(
 
 
 def _ranking(context: CopyContext) -> Ranking:
-    from ncdx.distance.copies.ranking import Ranking
-
     return Ranking(context.full.prepared, Reading(context.full.job.preprocess))

@@ -10,6 +10,9 @@ from ncdx.data.names import unique_names
 from ncdx.distance.pipeline import DEFAULTS
 from ncdx.errors import NcdxError
 from ncdx.registry import create
+lazy from ncdx.reporting.canvas import check_picture_path
+lazy from ncdx.reporting.scans import draw_scans
+lazy from ncdx.reporting.trees import draw_subtree, draw_tree
 
 from .arguments import Parser, output_path
 from .context import CommandContext
@@ -42,10 +45,6 @@ def main(arguments: Sequence[str]) -> None:
     data = CommandContext([*loading, "cache.enabled=false"]).load(parsed.paths)
     if len(data) > 1 or data.kind != "image":
         raise NcdxError(f"{parsed.paths[0]}: not a single image")
-    from ncdx.reporting.canvas import check_picture_path
-    from ncdx.reporting.scans import draw_scans
-    from ncdx.reporting.trees import draw_subtree, draw_tree
-
     check_picture_path(out)
     image = pixels.to_grey(data.items[0])
     if trees and data.masks:

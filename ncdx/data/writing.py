@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+lazy from filelock import FileLock
+
 from ncdx.errors import NcdxError
 
 
@@ -88,8 +90,6 @@ def _inherit_access(old: Path, new: Path) -> None:
 @contextmanager
 def exclusively(path: Path) -> Iterator[None]:
     """For reading a file and then replacing it, while another process may be doing the same."""
-    from filelock import FileLock
-
     target = path.resolve()
     with FileLock(target.with_name(f".{target.name}.lock")):
         yield

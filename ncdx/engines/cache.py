@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import platformdirs
+lazy from filelock import FileLock
 
 from ncdx.digests import digest
 from ncdx.errors import NcdxError, describe
@@ -177,8 +178,6 @@ class Cache:
 
     def _connection(self) -> sqlite3.Connection:
         if self._database is None:
-            from filelock import FileLock
-
             self.path.parent.mkdir(parents=True, exist_ok=True)
             # Switching to WAL does not wait for another process that is doing the same.
             with FileLock(f"{self.path}.lock"):

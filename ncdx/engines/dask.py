@@ -11,6 +11,10 @@ from functools import cache
 from itertools import count
 from typing import Any
 
+lazy import cloudpickle
+lazy import distributed
+lazy from distributed import Future
+
 from ncdx.errors import NcdxError
 from ncdx.interfaces import param
 
@@ -49,8 +53,6 @@ class Dask(Engine):
 @cache
 def _own_cluster(workers: int) -> Any:
     """One for the whole process, so that a sweep starts it once."""
-    import distributed
-
     cluster = distributed.LocalCluster(
         n_workers=workers,
         threads_per_worker=1,
@@ -65,8 +67,6 @@ def _own_cluster(workers: int) -> Any:
 
 
 def _call(packed: bytes, results: dict[int, Any]) -> Any:
-    import cloudpickle
-
     function, values = cloudpickle.loads(packed)
     return function(*(value for _, value in sorted((values | results).items())))
 
@@ -81,9 +81,6 @@ class _Cluster(Workers):
         return self.submit(list, value)
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        import cloudpickle
-        from distributed import Future
-
         # Dask would name a single-file plugin's class, which no worker can import.
         futures = {at: each for at, each in enumerate(arguments) if isinstance(each, Future)}
         values = {at: each for at, each in enumerate(arguments) if at not in futures}

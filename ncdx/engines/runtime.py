@@ -4,6 +4,9 @@ import sys
 from dataclasses import dataclass, field
 from typing import Any
 
+lazy import psutil
+lazy from tqdm import tqdm
+
 from ncdx.errors import NcdxError
 
 from .cache import Cache
@@ -30,8 +33,6 @@ class Runtime:
         """A progress bar on standard error, which only appears if the work is long."""
         if not self.progress:
             return _Silent()
-        from tqdm import tqdm
-
         live = sys.stderr.isatty()
         return tqdm(
             total=total,
@@ -57,8 +58,6 @@ class _Silent:
 
 
 def free_memory() -> int:
-    import psutil
-
     return int(psutil.virtual_memory().available)
 
 

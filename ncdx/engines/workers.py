@@ -13,6 +13,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
 
+lazy import loky
+lazy from threadpoolctl import ThreadpoolController
+
 from ncdx.errors import NcdxError
 from ncdx.interfaces import Component, param
 
@@ -30,8 +33,6 @@ def cores() -> int:
 
 @cache
 def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
-
     return ThreadpoolController().select(user_api="blas")
 
 
@@ -101,8 +102,6 @@ class Local(Engine):
 
     def _processes(self) -> Iterator[Workers]:
         # loky needs no `__main__` guard, and sends classes that were defined in a notebook.
-        import loky
-
         processes = loky.get_reusable_executor(
             self.threads,
             timeout=10,

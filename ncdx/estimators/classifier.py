@@ -17,6 +17,7 @@ from ncdx.errors import NcdxError
 from ncdx.interfaces import Array, State
 from ncdx.models import calibration
 from ncdx.models.fitted import FittedClassifier
+lazy from ncdx.config.commands import all_settings
 
 from .base import DEFAULT_CLASSIFIER, Saved, labelled
 
@@ -132,8 +133,6 @@ class NCDClassifier(ClassifierMixin, Saved):  # type: ignore[misc]
 
 @cache
 def _preset_job(preset: str) -> Any:
-    from ncdx.config.commands import all_settings
-
     axes = "experiment preprocess metric compressor linearizer tree combiner distance classifier"
     settings, *others = all_settings([f"experiment={preset}"], axes.split())
     if others:

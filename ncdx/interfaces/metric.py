@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+lazy from scipy.spatial.distance import cdist
 
 from .arrays import ITEM_KINDS, Array, ItemKind, Signal, State
 from .component import Component
@@ -30,6 +31,4 @@ class Metric(Component):
 
     def distances(self, xs: Array, ys: Array) -> Array:
         """Between each row of features in `xs` and each in `ys`. Euclidean by default."""
-        from scipy.spatial.distance import cdist
-
         return np.asarray(cdist(xs, ys))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
+lazy from scipy.ndimage import rotate
 
 from ncdx.digests import digest
 from ncdx.distance.space import MetricSpace
@@ -86,8 +87,6 @@ class FoldView:
         data = self.space.prepared.data
         if data.kind != "image" or data.masks or not len(degrees):
             return self
-        from scipy.ndimage import rotate
-
         copies = data.take(self.train.tolist() * len(degrees))
         angles = np.repeat(degrees, len(self.train))
         tilted = [

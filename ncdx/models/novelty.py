@@ -5,6 +5,7 @@ its group. A new item of the same source is no likelier to be far than they are.
 """
 
 import numpy as np
+lazy from scipy.special import stdtr
 
 from ncdx.errors import NcdxError
 from ncdx.interfaces import Array
@@ -44,8 +45,6 @@ def familiarity(distances: Array, usual: Array) -> Array:
     chances: Array = np.interp(distances, levels, ranks)
     beyond = distances > usual[-1]
     if beyond.any():
-        from scipy.special import stdtr
-
         spread = max(float(usual.std(ddof=1)), 1e-9) * np.sqrt(1 + 1 / count)
         tails = stdtr(count - 1, (usual.mean() - np.append(usual[-1], distances[beyond])) / spread)
         chances[beyond] = tails[1:] / max(tails[0], 1e-300) / (count + 1)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ncdx.data.names import some
 from ncdx.tables import Table, p_text
+lazy from ncdx.statistics.ranks import rank_methods
 
 from .figures import Chart, Figure, RankDiagram, Series
 from .grouping import frozen, grouped
@@ -67,8 +68,6 @@ def curves_over(found: Sequence[Standing], key: str, label: str) -> list[Figure]
 
 def across_datasets(found: Sequence[Standing]) -> Section:
     """Friedman's and Wilcoxon's tests. A dataset counts once, by the mean of its contests."""
-    from ncdx.statistics.ranks import rank_methods
-
     by_dataset = grouped(found, lambda each: each.contest.dataset)
     everywhere = [
         name

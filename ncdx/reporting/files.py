@@ -12,6 +12,7 @@ from .figures import Figure
 from .page import job_colours, page
 from .results import Result
 from .summary import Summary
+lazy from .drawing import draw
 
 FIGURE_FORMATS = ("png", "pdf", "svg")
 
@@ -62,8 +63,6 @@ def figure_files(
 
 
 def write_figures(summary: Summary, files: dict[Path, Figure]) -> list[Path]:
-    from .drawing import draw
-
     colours = job_colours(summary)
     for path, figure in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -11,6 +11,8 @@ from ncdx.distance.copies.groups import Group
 from ncdx.distance.copies.queries import Hit
 from ncdx.tables import Table, csv_text
 
+lazy from .sheets import contact_sheet
+
 log = logging.getLogger(__name__)
 _SHEET_ROWS, _SHEET_COLUMNS = 30, 11
 _SIZES = ("width", "height", "bytes")
@@ -54,8 +56,6 @@ class Findings:
         )
 
     def draw(self, path: Path) -> None:
-        from .sheets import contact_sheet
-
         of_images = [row for row in self.rows if row[0].catalogue.facts["form"][row[0].at] == IMAGE]
         wrapped = [
             row[start : start + _SHEET_COLUMNS]

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+lazy import jinja2
+
 from ncdx.data.names import some
 from ncdx.tables import Table
 
@@ -15,14 +17,13 @@ from .grouping import datasets, grouped, protocol
 from .names import as_typed
 from .results import Result
 from .summary import Summary
+lazy from .drawing import as_png
 
 _STATUSES = ("ok", "done"), ("skipped", "skipped"), ("failed", "failed"), ("stopped", "stopped")
 
 
 def page(summary: Summary, quick: bool = False) -> str:
     """A `quick` page leaves out the figures of single jobs that would need matplotlib."""
-    import jinja2
-
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -131,6 +132,4 @@ def _grid_rows(grid: Grid) -> list[tuple[str, list[tuple[str, int]]]]:
 def _png(figure: Drawing | Picture) -> str:
     if isinstance(figure, Picture):
         return base64.b64encode(figure.png).decode()
-    from .drawing import as_png
-
     return base64.b64encode(as_png(figure)).decode()

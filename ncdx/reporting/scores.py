@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ncdx.statistics.paired import compare_scores
+lazy from ncdx.statistics.paired import compare_scores
 
 from .results import Result
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from ncdx.interfaces import Array, FeatureTree, Signal, Tree
 
+lazy from .tree_kernels import depth_first, sum_upward
+
 UP = -1
 
 
 def subtree_sums(tree: Tree, values: Array) -> Array:
-    from .tree_kernels import sum_upward
-
     parent, totals = tree.parent.astype(np.int64), values.astype(np.int64)
     sum_upward(parent, np.bincount(parent, minlength=len(parent)), totals)
     return totals
@@ -24,8 +24,6 @@ def walk(tree: Tree, start: int | None = None) -> Array:
     Larger children come first; of equal ones, that with more nodes beneath it, then the one that
     the tree numbered first.
     """
-    from .tree_kernels import depth_first
-
     count = len(tree.parent)
     rank = tree.area.astype(np.int64) * (count + 1) + subtree_sums(tree, np.ones(count))
     steps, links = np.empty(2 * count, np.int64), np.full((2, count), -1, np.int64)

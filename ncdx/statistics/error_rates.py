@@ -7,6 +7,7 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import gammaln, stdtrit
 
 from ncdx.interfaces import Array
 
@@ -56,8 +57,6 @@ def critical_t(freedom: float) -> float:
     """The half-width of Student's 95% interval, in standard errors."""
     if freedom == math.inf:
         return _Z
-    from scipy.special import stdtrit
-
     return float(stdtrit(freedom, 0.975))
 
 
@@ -84,8 +83,6 @@ def mcnemar(wrong_a: Array, wrong_b: Array, groups: Array) -> float:
 
 def _chances_of_heads(tosses: int) -> Array:
     """The binomial law, without the slow import of scipy.stats."""
-    from scipy.special import gammaln
-
     log_factorials = gammaln(np.arange(tosses + 1) + 1)
     log_ways = log_factorials[-1] - log_factorials - log_factorials[::-1]
     chances: Array = np.exp(log_ways - tosses * math.log(2))

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.special import fdtrc, stdtrit
+lazy from scipy.stats import spearmanr
 
 from ncdx.interfaces import Array
 
@@ -28,8 +30,6 @@ class Anova:
 
     @property
     def p(self) -> float | None:
-        from scipy.special import fdtrc
-
         if self.f is None:
             return None
         return float(
@@ -65,8 +65,6 @@ def paired_p(a: Array, b: Array) -> float | None:
 
 def mean_interval(values: Array) -> tuple[float, float] | None:
     """Student's 95% interval."""
-    from scipy.special import stdtrit
-
     if len(values) < 2:
         return None
     half = stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / np.sqrt(len(values))
@@ -76,8 +74,6 @@ def mean_interval(values: Array) -> tuple[float, float] | None:
 def welch(samples: Sequence[Array]) -> dict[str, float]:
     """Welch's t-test for two samples, and his ANOVA for more; empty if one has no variance."""
     # Every run on images comes here, and scipy.stats takes longer to import than many take to run.
-    from scipy.special import fdtrc
-
     if any(len(sample) < 2 for sample in samples):
         return {}
     sizes, means, variances = np.array(
@@ -96,6 +92,4 @@ def welch(samples: Sequence[Array]) -> dict[str, float]:
 
 
 def rank_correlation(a: Array, b: Array) -> float | None:
-    from scipy.stats import spearmanr
-
     return float(spearmanr(a, b).statistic) if np.ptp(a) and np.ptp(b) else None

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.special import betainc, stdtr
 
 from ncdx.interfaces import Array
 
@@ -53,8 +54,6 @@ def compare(a: Predictions, b: Predictions) -> Comparison:
 
 def compare_scores(a: Array, b: Array, units: Array | None = None) -> Difference:
     """Mean scores of queries that are also each other's targets, such as average precisions."""
-    from scipy.special import stdtr
-
     differences = np.asarray(a, float) - np.asarray(b, float)
     units = np.arange(len(differences)) if units is None else np.asarray(units)
     mean, count = float(differences.mean()), len(np.unique(units))
@@ -71,8 +70,6 @@ def compare_scores(a: Array, b: Array, units: Array | None = None) -> Difference
 
 def _sign_test(differences: Array, variance: Variance) -> float:
     """McNemar's test, on as many independent disagreements as would give that variance."""
-    from scipy.special import betainc, stdtr
-
     total, disagreement = abs(differences.sum()), abs(differences).sum()
     if total < 1e-9:
         return 1.0

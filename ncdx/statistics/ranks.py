@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+lazy from scipy import stats
+lazy from scipy.stats import wilcoxon
 
 from ncdx.interfaces import Array
 
@@ -45,8 +47,6 @@ class Ranking:
 
 def rank_methods(errors: Array) -> Ranking:
     """`errors` has a row for each method and a column for each dataset; lower is better."""
-    from scipy import stats
-
     errors = np.round(np.asarray(errors, float), _DECIMALS)
     methods, datasets = errors.shape
     if min(methods, datasets) < 2 or not np.isfinite(errors).all():
@@ -66,8 +66,6 @@ def rank_methods(errors: Array) -> Ranking:
 
 def _friedman(ranks: Array) -> float:
     """By shuffling each dataset's ranks where there are too few for the chi-squared law."""
-    from scipy import stats
-
     methods, datasets = ranks.shape
     if not np.ptp(ranks):
         return 1.0
@@ -101,8 +99,6 @@ def _pairs(errors: Array) -> list[RankedPair]:
 
 
 def _wilcoxon(gaps: Array) -> float:
-    from scipy.stats import wilcoxon
-
     return float(wilcoxon(gaps[gaps != 0]).pvalue) if np.count_nonzero(gaps) > 1 else 1.0
 
 

@@ -7,20 +7,20 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ncdx.data.indexed import IndexedDataset
 from ncdx.data.preprocess import Preprocess
 from ncdx.distance.pipeline import Pipeline
-from ncdx.distance.prepared import PreparedItems
-from ncdx.distance.space import MetricSpace
-from ncdx.engines.runtime import Runtime
 from ncdx.interfaces import Array, Classifier, Component, DataSource
-from ncdx.reporting.figures import Figure
-from ncdx.reporting.ranked_section import ranked_section
-from ncdx.reporting.ranking import standings
-from ncdx.reporting.results import COSTS, Curve, Result, Settings
-from ncdx.reporting.scores import Headline
-from ncdx.reporting.summary import Section
 from ncdx.tables import Table
+lazy from ncdx.data.indexed import IndexedDataset
+lazy from ncdx.distance.prepared import PreparedItems
+lazy from ncdx.distance.space import MetricSpace
+lazy from ncdx.engines.runtime import Runtime
+lazy from ncdx.reporting.figures import Figure
+lazy from ncdx.reporting.ranked_section import ranked_section
+lazy from ncdx.reporting.ranking import standings
+lazy from ncdx.reporting.results import COSTS, Curve, Result, Settings
+lazy from ncdx.reporting.scores import Headline
+lazy from ncdx.reporting.summary import Section
 
 from .splits import FitOn, Scheme
 

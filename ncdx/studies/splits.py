@@ -8,11 +8,11 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from ncdx.data.indexed import IndexedDataset
 from ncdx.data.names import natural
 from ncdx.errors import Incompatible, NcdxError
 from ncdx.interfaces import Array, Component, param
-from ncdx.statistics.folds import Seed, deal
+lazy from ncdx.data.indexed import IndexedDataset
+lazy from ncdx.statistics.folds import Seed, deal
 
 TRAIN_ONLY, UNUSED = -1, -2
 

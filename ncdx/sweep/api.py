@@ -6,7 +6,9 @@ from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from pandas import DataFrame
 
 from ncdx.config.flags import Flags
 from ncdx.config.syntax import quote
@@ -18,9 +20,6 @@ from ncdx.reporting.summary import tidy_settings
 
 from .start import Asked
 from .tracking.background import Tracker
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 log = logging.getLogger(__name__)
 
@@ -52,8 +51,6 @@ def run(
     `data` is a path, a `Dataset`, a dict of datasets by name, or items with their `labels` and
     perhaps `groups`. Results go to `outputs/` and to MLflow, as the `output` keys say.
     """
-    from pandas import DataFrame
-
     if not all(isinstance(each, str) for each in overrides):
         raise NcdxError("ncdx.run takes keys such as 'compressor=ppm'; pass your items as data=")
     is_path = isinstance(data, str | os.PathLike)

@@ -13,6 +13,7 @@ from ncdx.interfaces import Array, Signal, Tree
 from ncdx.reporting.figures import Chart, Drawing, Figure, Series
 from ncdx.reporting.results import Result
 from ncdx.studies.job import Files, Job
+lazy from ncdx.reporting.trees import show_subtree, show_tree
 
 _INTENSITIES, _TREE = "intensities.json", "tree.npz"
 _CLASSES, _IMAGES, _SIDE, _BINS = 10, 100, 128, 32
@@ -77,8 +78,6 @@ def trees(result: Result) -> list[Figure]:
     tree, image, mask, name = _stored_tree(result.folder / _TREE)
 
     def draw(drawing: Any, masked: bool = False) -> None:
-        from ncdx.reporting.trees import show_subtree, show_tree
-
         if masked and mask is not None:
             show_subtree(drawing, image, mask, tree)
         else:

@@ -17,8 +17,6 @@ from ncdx.studies.splits import TRAIN_ONLY, UNUSED
 from .evaluation_rows import Rows
 
 Curves = dict[str, dict[str, list[float]]]
-INTERNAL_COLUMNS = ("unit",)
-"""Stored for the statistics, and of no use in a table for people."""
 _METRIC_NAMES = re.compile(
     r"(\w+_)?(error_rate|seconds)(_\w+)?|(random_error|intensity_welch)_\w+|error_by_k"
     r"|balanced_accuracy|log_loss|calibration_error|computed_pairs|compression_rate",

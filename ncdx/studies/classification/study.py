@@ -6,17 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from ncdx.data.indexed import IndexedDataset
-from ncdx.data.sources import Files as OwnFiles
 from ncdx.distance.pipeline import Pipeline
-from ncdx.engines.runtime import Runtime
-from ncdx.reporting.figures import Figure
-from ncdx.reporting.results import Result
-from ncdx.reporting.summary import Section
+from ncdx.reporting.scores import Headline
 from ncdx.studies.job import Files, Job, Outcome, Study, matrix_file, settled_by
 from ncdx.tables import Table, csv_text
+lazy from ncdx.data.indexed import IndexedDataset
+lazy from ncdx.data.sources import Files as OwnFiles
+lazy from ncdx.engines.runtime import Runtime
+lazy from ncdx.reporting.figures import Figure
+lazy from ncdx.reporting.results import Result
+lazy from ncdx.reporting.summary import Section
 
-from . import data_figures, evaluation, figures, scoring, summary
+lazy from . import data_figures, evaluation, figures, summary
+
+_ERROR_RATE = Headline("error_rate", "error rate", higher_is_better=False, percent=True)
 
 
 @dataclass(frozen=True)
@@ -24,9 +27,8 @@ class Classification(Study):
     """Error rates, with intervals and paired tests between the jobs of a sweep."""
 
     name = "classification"
-    headline = summary.ERROR_RATE
+    headline = _ERROR_RATE
     rows_file = "predictions.csv"
-    internal_columns = scoring.INTERNAL_COLUMNS
 
     def plan(self, job: Job, indexed: IndexedDataset) -> Job:
         return evaluation.planned(job, indexed)
@@ -58,7 +60,7 @@ class Classification(Study):
 
     @classmethod
     def summarise(cls, results: Sequence[Result]) -> Section:
-        return summary.section(results)
+        return summary.section(results, _ERROR_RATE)
 
     @classmethod
     def job_figures(cls, result: Result) -> Sequence[Figure | Table]:

@@ -16,7 +16,6 @@ from ncdx.statistics.predictions import Predictions
 
 from .data_figures import intensities
 
-ERROR_RATE = Headline("error_rate", "error rate", higher_is_better=False, percent=True)
 _EXTRAS = {
     "error_rate_without_duplicates": "without duplicates",
     "majority_error_rate": "largest class",
@@ -51,8 +50,8 @@ class ErrorRate(Score):
         return vars(compare(self.predictions, other.predictions))
 
 
-def section(results: Sequence[Result]) -> Section:
-    found = standings(results, ERROR_RATE, ErrorRate)
+def section(results: Sequence[Result], headline: Headline) -> Section:
+    found = standings(results, headline, ErrorRate)
     guessing = "majority_error_rate", "always guessing the largest class"
     whole = ranked_section(found, "ranking", "Error rates", _EXTRAS, guessing)
     whole.figures[:0] = [

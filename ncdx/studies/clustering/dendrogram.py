@@ -6,9 +6,13 @@ from itertools import pairwise
 from typing import Literal, get_args
 
 import numpy as np
+lazy from scipy.cluster.hierarchy import linkage
+lazy from scipy.spatial.distance import squareform
 
 from ncdx.interfaces import Array
 from ncdx.tables import quoted
+
+lazy from .joining import join_neighbours
 
 Method = Literal["nj", "average", "complete", "single", "ward"]
 METHODS = get_args(Method)
@@ -69,14 +73,9 @@ def cluster(matrix: Array, order: Array, method: Method) -> Dendrogram:
     """`order` is the order in which items are offered, and so settles ties."""
     distances = symmetric(matrix, order)
     if method == "nj" and len(order) > 2:
-        from .joining import join_neighbours
-
         parents, lengths = join_neighbours(distances)
         branches = _branches(zip(range(len(parents) - 1), parents.tolist(), lengths, strict=False))
         return _rooted(branches, _split_at_midpoint(branches, len(order)), order)
-    from scipy.cluster.hierarchy import linkage
-    from scipy.spatial.distance import squareform
-
     joins = linkage(squareform(distances, checks=False), "average" if method == "nj" else method)
     heights = np.concatenate([np.zeros(len(order)), joins[:, 2] / 2])
     branches = _branches(

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+lazy from scipy.linalg import eigh
 
 from ncdx.data.names import natural
 from ncdx.interfaces import Array
 from ncdx.reporting.figures import Branching, Chart, Figure, Series
+lazy from ncdx.reporting.canvas import heat_map
 
 from .dendrogram import Dendrogram
 
@@ -30,8 +32,6 @@ def branching(tree: Dendrogram, names: Sequence[str]) -> Figure:
 
 def coordinates(distances: Array) -> Array:
     """Two for each item, by classical multidimensional scaling."""
-    from scipy.linalg import eigh
-
     squares, count = distances**2, len(distances)
     products = (squares.mean(axis=0) + squares.mean(axis=1)[:, None] - squares - squares.mean()) / 2
     values, vectors = eigh(products, subset_by_index=(count - 2, count - 1), overwrite_a=True)
@@ -70,8 +70,6 @@ def item_map(points: Array, groups: Sequence[str], grouped_by: str) -> Figure:
 
 
 def draw_heat_map(path: Path, tree: Dendrogram, matrix: Array, names: Sequence[str]) -> None:
-    from ncdx.reporting.canvas import heat_map
-
     arranged, labels = matrix[np.ix_(tree.leaves, tree.leaves)], [names[at] for at in tree.leaves]
     arranged[arranged == 0] = np.nan  # zeros would take up the whole scale
     heat_map(path, arranged, (labels, labels), "Distances, in the order of the tree; 0 is blank")

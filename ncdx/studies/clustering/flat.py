@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
+lazy from sklearn.metrics import silhouette_score
 
 from ncdx.data.indexed import IndexedDataset
 from ncdx.interfaces import Array
@@ -51,8 +52,6 @@ def flat_clusters(tree: Dendrogram, matrix: Array, method: Method, count: int | 
 
 
 def silhouette(distances: Array, clusters: Array) -> float:
-    from sklearn.metrics import silhouette_score
-
     if not 1 < len(np.unique(clusters)) < len(clusters):
         return 0.0
     return float(silhouette_score(distances, clusters, metric="precomputed"))

@@ -4,6 +4,8 @@ import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
+lazy from Bio.Phylo.NewickIO import NewickError, parse
+
 from ncdx.data.names import some
 from ncdx.errors import Incompatible, NcdxError
 
@@ -15,8 +17,6 @@ Splits = set[int]
 
 def reference_splits(path: Path, names: Sequence[str]) -> Splits:
     """Of a Newick tree with a leaf for each item. Its other leaves are ignored."""
-    from Bio.Phylo.NewickIO import NewickError, parse
-
     try:
         (tree,) = parse(io.StringIO(path.read_text("utf-8-sig")))
     except NewickError, ValueError:

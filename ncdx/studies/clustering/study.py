@@ -6,25 +6,26 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
-from ncdx.data.indexed import IndexedDataset
-from ncdx.data.sources import existing
-from ncdx.engines.runtime import Runtime
 from ncdx.errors import Incompatible, NcdxError
 from ncdx.interfaces import Array, param
-from ncdx.reporting.figures import Figure
-from ncdx.reporting.grouping import grouped
-from ncdx.reporting.ranked_section import ranked_section
-from ncdx.reporting.ranking import standings
-from ncdx.reporting.results import Result
 from ncdx.reporting.scores import Headline
-from ncdx.reporting.summary import Section
 from ncdx.studies.job import Job, Outcome, Study, matrix_file, settled_by
+lazy from ncdx.data.indexed import IndexedDataset
+lazy from ncdx.data.sources import existing
+lazy from ncdx.engines.runtime import Runtime
+lazy from ncdx.reporting.figures import Figure
+lazy from ncdx.reporting.grouping import grouped
+lazy from ncdx.reporting.ranked_section import ranked_section
+lazy from ncdx.reporting.ranking import standings
+lazy from ncdx.reporting.results import Result
+lazy from ncdx.reporting.summary import Section
 
-from . import figures
-from .dendrogram import Dendrogram, Method, cluster, symmetric
-from .flat import item_clusters, silhouette
-from .reference import reference_splits, robinson_foulds
+lazy from . import figures
+lazy from .dendrogram import Dendrogram, Method, cluster, symmetric
+lazy from .flat import item_clusters, silhouette
+lazy from .reference import reference_splits, robinson_foulds
 
 _ARI = Headline("ari", "ARI")
 _HEADLINES = (
@@ -120,8 +121,6 @@ def class_count(labels: Sequence[str] | None) -> int | None:
 
 
 def _agreement(labels: Array, clusters: Array) -> dict[str, float]:
-    from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
-
     return {
         "ari": adjusted_rand_score(labels, clusters),
         "nmi": normalized_mutual_info_score(labels, clusters),

@@ -6,20 +6,20 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ncdx.data.indexed import IndexedDataset
 from ncdx.digests import digest
-from ncdx.distance.prepared import PreparedItems
-from ncdx.distance.space import MetricSpace
-from ncdx.engines.runtime import Runtime
 from ncdx.errors import NcdxError
 from ncdx.interfaces import Array, Signal, Transform, param
 from ncdx.registry import create_short
-from ncdx.reporting.results import Result
-from ncdx.reporting.summary import Section
-from ncdx.statistics.means import mean_interval, rank_correlation
 from ncdx.studies.job import Job, Outcome, Study, settled_by
+lazy from ncdx.data.indexed import IndexedDataset
+lazy from ncdx.distance.prepared import PreparedItems
+lazy from ncdx.distance.space import MetricSpace
+lazy from ncdx.engines.runtime import Runtime
+lazy from ncdx.reporting.results import Result
+lazy from ncdx.reporting.summary import Section
+lazy from ncdx.statistics.means import mean_interval, rank_correlation
 
-from .summary import section
+lazy from .summary import section
 
 _PAPER = (
     "original",

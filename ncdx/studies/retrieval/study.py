@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ncdx.data.indexed import IndexedDataset
 from ncdx.digests import digest
-from ncdx.engines.runtime import Runtime
 from ncdx.errors import Incompatible, NcdxError
 from ncdx.interfaces import Array, param
-from ncdx.reporting.ranked_section import curve_chart, ranked_section
-from ncdx.reporting.ranking import standings
-from ncdx.reporting.results import Result
 from ncdx.reporting.scores import Headline
-from ncdx.reporting.summary import Section
-from ncdx.statistics.error_rates import rate
 from ncdx.studies.job import Job, Outcome, Study, matrix_file, settled_by
+lazy from ncdx.data.indexed import IndexedDataset
+lazy from ncdx.engines.runtime import Runtime
+lazy from ncdx.reporting.ranked_section import curve_chart, ranked_section
+lazy from ncdx.reporting.ranking import standings
+lazy from ncdx.reporting.results import Result
+lazy from ncdx.reporting.summary import Section
+lazy from ncdx.statistics.error_rates import rate
 
 _MAP = Headline("map", "mAP", per_item="average_precision")
 _TENTHS = np.arange(11)

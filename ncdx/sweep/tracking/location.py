@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+lazy import requests
+
 from ncdx.errors import NcdxError
 
 UI_PORT = 5000
@@ -67,8 +69,6 @@ def _page(uri: str, route: str, port: int) -> str:
 
 def probe(uri: str) -> None:
     """Any answer will do. MLflow's own client would wait minutes on a silent server."""
-    import requests
-
     try:
         requests.get(f"{uri.rstrip('/')}/health", timeout=4)
     except requests.exceptions.SSLError:

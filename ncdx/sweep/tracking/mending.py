@@ -7,6 +7,8 @@ from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+lazy from filelock import FileLock
+
 from ncdx.errors import NcdxError
 
 from .location import ARTIFACTS
@@ -16,8 +18,6 @@ _FILLED_BY_MIGRATIONS = {"alembic_version", "workspaces"}
 
 def locked(file: Path | None) -> AbstractContextManager[Any]:
     """Processes that create one store at once crash."""
-    from filelock import FileLock
-
     return FileLock(f"{file}.lock") if file else nullcontext()
 
 

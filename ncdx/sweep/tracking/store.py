@@ -10,6 +10,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+lazy from mlflow import MlflowClient
+lazy from mlflow.exceptions import MlflowException
+lazy from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
 from ncdx.errors import NcdxError, describe, unknown
 
 from . import location, view
@@ -32,12 +36,11 @@ class Store:
         with self.explained():
             if location.is_server(uri):
                 location.probe(uri)
-            from mlflow import MlflowClient
-
+            connect = MlflowClient  # imports MLflow, which is slow and sets up its own logging
             logging.getLogger("alembic").setLevel(logging.ERROR)
             with locked(self._file):
                 mend(self._file)
-                self.client = MlflowClient(uri)
+                self.client = connect(uri)
 
     def experiment(self, wanted: str) -> tuple[str, str]:
         """Its id and name. A deleted experiment keeps its name, so the next is `name (2)`."""
@@ -97,8 +100,6 @@ class Store:
 
     def log_folder(self, artifact_uri: str, folder: Path) -> None:
         """As the client would, which first reads the whole run back to find that address."""
-        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
-
         get_artifact_repository(artifact_uri, tracking_uri=self.uri).log_artifacts(str(folder))
 
     @contextmanager
@@ -113,8 +114,6 @@ class Store:
             raise NcdxError(f"cannot use the MLflow store {shown}: {cause[:300]}") from error
 
     def _found_or_created(self, name: str) -> Any:
-        from mlflow.exceptions import MlflowException
-
         if found := self.client.get_experiment_by_name(name):
             return found
         # Absolute, since MLflow's default follows the working directory.

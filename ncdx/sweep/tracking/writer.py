@@ -11,6 +11,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
+lazy from mlflow.entities import Dataset, DatasetInput, Metric, Param
 
 from ncdx.digests import digest
 from ncdx.reporting.results import FILE, Result
@@ -116,8 +117,6 @@ class Writer:
         return run.info
 
     def _dataset(self, result: Result) -> Any:
-        from mlflow.entities import Dataset, DatasetInput
-
         paths = [str(path) for path in result.settings.get("dataset.path", ())]
         name = "+".join(PurePath(path).name or path for path in paths) or result.settings["dataset"]
         source = json.dumps({"uri": ",".join(paths) or name})
@@ -125,8 +124,6 @@ class Writer:
         return self._datasets.setdefault(result.data_digest, DatasetInput(dataset, []))
 
     def _log(self, run: str, params: Mapping[str, str], metrics: Mapping[str, float]) -> None:
-        from mlflow.entities import Metric, Param
-
         now = int(time.time() * 1000)
         self._client.log_batch(
             run,

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+lazy from scipy.linalg import cho_factor, cho_solve
 
 from ncdx.interfaces import Array, Fold, State
 
@@ -77,8 +78,6 @@ class _Sums:
 
     def solve(self, penalty: float) -> tuple[Array, Array]:
         """The weights and the intercepts."""
-        from scipy.linalg import cho_factor, cho_solve
-
         means = self.rows / self.count
         squares = self.squares - np.outer(means, self.rows)
         squares[np.diag_indices_from(squares)] += 1 / penalty

@@ -3,6 +3,9 @@
 import warnings
 
 import numpy as np
+lazy from sklearn import config_context
+lazy from sklearn.exceptions import ConvergenceWarning
+lazy from sklearn.svm import SVC
 
 from ncdx.errors import NcdxError
 from ncdx.interfaces import Array, Fold, State
@@ -76,10 +79,6 @@ def _machines(kernel: Array, labels: Array, penalties: list[float]) -> dict[floa
 
 
 def _solve(kernel: Array, inside: Array, penalty: float) -> tuple[Array, float] | None:
-    from sklearn import config_context
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.svm import SVC
-
     # Set rather than scoped, since folds run in threads; `fit_status_` is checked below.
     warnings.filterwarnings("ignore", "Solver terminated early", ConvergenceWarning)
     with config_context(assume_finite=True, skip_parameter_validation=True):

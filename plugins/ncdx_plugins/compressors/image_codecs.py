@@ -5,6 +5,7 @@ from collections.abc import Sized
 from dataclasses import dataclass
 
 import numpy as np
+lazy import imagecodecs
 
 from ncdx.errors import Incompatible
 from ncdx.interfaces import Compressor, Signal, param
@@ -33,8 +34,6 @@ class LosslessJpeg(ImageCodec):
     predictor: int = param(1, "the standard's predictor number", 1, 7)
 
     def encode(self, image: Signal) -> Sized:
-        import imagecodecs
-
         code: Sized = imagecodecs.jpeg8_encode(
             image, lossless=True, predictor=self.predictor, bitspersample=8 * image.itemsize
         )
@@ -48,8 +47,6 @@ class JpegLs(ImageCodec):
     name = "jpegls"
 
     def encode(self, image: Signal) -> Sized:
-        import imagecodecs
-
         return imagecodecs.jpegls_encode(image, out=2 * image.nbytes + 1024)  # noise expands
 
 
@@ -61,6 +58,4 @@ class JpegXl(ImageCodec):
     effort: int = param(3, "higher is smaller and much slower", 1, 9)
 
     def encode(self, image: Signal) -> Sized:
-        import imagecodecs
-
         return imagecodecs.jpegxl_encode(image, lossless=True, effort=self.effort, numthreads=1)

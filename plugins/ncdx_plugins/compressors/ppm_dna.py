@@ -10,6 +10,7 @@ import numpy as np
 from ncdx.interfaces import Array, Signal, param
 
 from .counting.base import CountingCompressor, Samples
+lazy from .dna_grams import chosen_grams
 
 _CODES = np.full(1 << 16, 4, np.uint8)
 _CODES[list(b"ACGT")] = range(4)  # the lower bit tells a pyrimidine from a purine
@@ -79,8 +80,6 @@ class PpmDna(CountingCompressor):
 
 
 def _grams(signal: Signal, model: _WordModel, sampling: int) -> Array:
-    from .dna_grams import chosen_grams
-
     codes = _CODES[signal]
     count = chosen_grams(codes, *model, sampling, np.empty(0, np.uint64))
     grams = np.empty(count, np.uint64)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+lazy import pyppmd
+
 from ncdx.errors import NcdxError
 from ncdx.interfaces import param
 
@@ -33,8 +35,6 @@ class Ppmd(ByteCompressor):
         return (self.max_memory_mb << 20) // self._memory_per_byte
 
     def size_of_bytes(self, data: bytes) -> int:
-        import pyppmd
-
         # Once the model fits, more memory does not change the size.
         memory = min(self.max_memory_mb << 20, max(1 << 20, len(data) * self._memory_per_byte))
         return len(

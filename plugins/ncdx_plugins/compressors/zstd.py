@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+lazy import zstandard
+
 from ncdx.interfaces import param
 
 from .byte_strings import ByteCompressor
@@ -38,8 +40,6 @@ class Zstd(ByteCompressor):
 @lru_cache(maxsize=256)
 def _context(level: int, window_log: int, far_matches: bool, thread: int) -> Any:
     """Contexts are dear to set up, and two threads cannot share one."""
-    import zstandard
-
     parameters = zstandard.ZstdCompressionParameters.from_level(
         level,
         # A level means another strategy for short inputs, so x and xy would not be comparable.

@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+lazy from sklearn.datasets import load_digits
 
 from ncdx.interfaces import Dataset, DataSource
 
@@ -12,8 +13,6 @@ class Digits(DataSource):
     name = "digits"
 
     def load(self) -> Dataset:
-        from sklearn.datasets import load_digits
-
         digits = load_digits()
         images = np.rint(digits.images * (255 / 16)).astype(np.uint8)
         names = [str(number) for number in range(len(images))]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+lazy from scipy.ndimage import map_coordinates
 
 from ncdx import pixels
 from ncdx.errors import NcdxError
@@ -66,8 +67,6 @@ def backdrop(photo: Signal, height: int, width: int, random: np.random.Generator
 
 def cut_out(photo: Signal, mask: Array, u: Array, v: Array) -> tuple[Array, Array]:
     """The object's opacity and shades at (u, v), where its longer side runs from -1 to 1."""
-    from scipy.ndimage import map_coordinates
-
     rows, columns = np.nonzero(mask)
     box = np.s_[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
     radius = 1 / np.hypot(u[0, 1] - u[0, 0], v[0, 1] - v[0, 0])

@@ -8,6 +8,7 @@ import numpy as np
 from ncdx.interfaces import Array, Signal, alphabet, param
 
 from .scan import Scan
+lazy from .scpo_kernel import explore
 
 
 @dataclass(frozen=True)
@@ -18,8 +19,6 @@ class Scpo(Scan):
     closest_to: Literal["current", "start"] = param("start", "the pixel to be most similar to")
 
     def order(self, image: Signal) -> Array:
-        from .scpo_kernel import explore
-
         height, width = image.shape
         unseen = np.full((height + 2, width + 2), -1, np.int32)
         unseen[1:-1, 1:-1] = image

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+lazy from skimage.feature import hog
+
 from ncdx import pixels
 from ncdx.interfaces import Array, Metric, Signal, State, param
 
@@ -19,8 +21,6 @@ class Hog(Metric):
     orientations: int = param(9, "bins in a cell's histogram", 2, 36)
 
     def features(self, item: Signal, state: State) -> Array:
-        from skimage.feature import hog
-
         side = self.cells * _CELL_PIXELS
         histograms: Array = hog(
             pixels.resize(item, side, side) / pixels.white(item),

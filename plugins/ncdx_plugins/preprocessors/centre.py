@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy import ndimage
 
 from ncdx import pixels
 from ncdx.interfaces import Array, Preprocessor, Signal, State, param
@@ -21,8 +22,6 @@ class Centre(Preprocessor):
 
     def apply(self, image: Signal, state: State) -> Signal:
         """The result is grey, with light ink on black whatever the colours were."""
-        from scipy import ndimage
-
         ink, side = _ink(image), _FINER * self.side
         if not ink.any():
             return np.zeros((self.side, self.side), image.dtype)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+lazy import imagecodecs
 
 from ncdx import pixels
 from ncdx.interfaces import Array
@@ -32,8 +33,6 @@ def deep_colour(image: Image.Image, path: Path) -> Array | None:
 
 
 def _png(path: Path) -> Array:
-    import imagecodecs
-
     logging.getLogger("imagecodecs").addFilter(_is_news)
     return np.asarray(imagecodecs.png_decode(path.read_bytes()))
 
@@ -56,8 +55,6 @@ def _netpbm(content: bytes, height: int, width: int) -> Array | None:
 
 
 def _jpeg_2000(content: bytes) -> Array | None:
-    import imagecodecs
-
     depth = content[content.index(_CODESTREAM) + _DEPTH_OFFSET]
     bits, signed = (depth & 0x7F) + 1, depth >> 7
     if bits <= 8:

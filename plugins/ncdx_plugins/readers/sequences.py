@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+lazy from Bio.SeqIO.FastaIO import SimpleFastaParser
+lazy from Bio.SeqIO.QualityIO import FastqGeneralIterator
 
 from ncdx.errors import NcdxError
 from ncdx.interfaces import Array, Dataset, ItemKind, Reader
@@ -81,8 +83,6 @@ class _FirstFasta(Fasta):
 
 def _fasta_records(path: Path) -> list[tuple[str, str]]:
     """Each is named by the first word of its header."""
-    from Bio.SeqIO.FastaIO import SimpleFastaParser
-
     records = [
         ((title.split() or [f"record {number}"])[0], "".join(letters.split()))
         for number, (title, letters) in enumerate(SimpleFastaParser(_content_lines(path)), 1)
@@ -115,6 +115,4 @@ class Fastq(Reader):
         return bool(re.match(rb"@[^\r\n]*\r?\n[ACGTUNacgtun.]{20,}\r?\n\+", head))
 
     def read(self, path: Path) -> Array:
-        from Bio.SeqIO.QualityIO import FastqGeneralIterator
-
         return _letters("\n".join(read for _, read, _ in FastqGeneralIterator(_text(path))))

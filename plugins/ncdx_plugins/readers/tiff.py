@@ -4,6 +4,7 @@ import math
 from typing import IO, Any
 
 import numpy as np
+lazy import tifffile
 
 from ncdx import pixels
 from ncdx.interfaces import Array
@@ -20,8 +21,6 @@ _ORIENTATION_TAG = 274
 
 def read_pages(file: IO[bytes], all_pages: bool) -> list[Array] | None:
     """None if the colours are of another model, such as a palette or Lab, which Pillow converts."""
-    import tifffile
-
     file.seek(0)
     with tifffile.TiffFile(file) as tiff:
         pages: list[Any] = list(tiff.pages) if all_pages else [tiff.pages.first]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+lazy from scipy.ndimage import gaussian_filter
 
 from ncdx import pixels
 from ncdx.interfaces import Signal, Transform, param
@@ -80,8 +81,6 @@ class Blur(Transform):
     sigma: float = param(1.0, "its standard deviation, in pixels", 0, 1000)
 
     def apply(self, image: Signal, random: np.random.Generator) -> Signal:
-        from scipy.ndimage import gaussian_filter
-
         return pixels.like(gaussian_filter(image.astype(float), self.sigma, axes=(0, 1)), image)
 
 

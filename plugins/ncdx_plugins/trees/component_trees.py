@@ -7,6 +7,8 @@ import numpy as np
 
 from ncdx.interfaces import FeatureTree, Signal, Tree, param
 
+lazy from .component_kernel import nest_components
+
 
 @dataclass(frozen=True)
 class ComponentTree(FeatureTree):
@@ -14,8 +16,6 @@ class ComponentTree(FeatureTree):
     connectivity: Literal[4, 8] = param(4, "the neighbours of a pixel")
 
     def build(self, image: Signal) -> Tree:
-        from .component_kernel import nest_components
-
         values = image.ravel()
         heights = values if self.bright else ~values
         # Nodes are numbered in this order, which settles ties in a tree string.

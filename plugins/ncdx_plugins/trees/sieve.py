@@ -5,6 +5,8 @@ from typing import Literal
 
 from ncdx.interfaces import FeatureTree, Signal, Tree, param
 
+lazy from .sieving import sieve
+
 
 @dataclass(frozen=True)
 class Sieve(FeatureTree):
@@ -15,6 +17,4 @@ class Sieve(FeatureTree):
     connectivity: Literal[4, 8] = param(4, "the neighbours of a pixel")
 
     def build(self, image: Signal) -> Tree:
-        from .sieving import sieve
-
         return sieve(image, self.connectivity, maxima_first=self.mode == "M")

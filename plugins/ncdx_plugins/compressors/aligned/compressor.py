@@ -5,7 +5,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from ncdx.filters import resized
 from ncdx.interfaces import (
     AligningCompressor,
     Array,
@@ -15,11 +14,12 @@ from ncdx.interfaces import (
     Sketch,
     param,
 )
+lazy from ncdx.filters import resized
 
-from . import coding, pictures
-from .agreement import is_on_paper, same_scene
-from .points import key_points
-from .registration import box_matrix, registered
+lazy from . import coding, pictures
+lazy from .agreement import is_on_paper, same_scene
+lazy from .points import key_points
+lazy from .registration import box_matrix, registered
 
 _CODED_SHARE, _LEAST_CODED_SIDE = 0.6, 48
 _TRANSFORM_UNIT = 4096

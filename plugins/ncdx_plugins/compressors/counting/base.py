@@ -9,6 +9,9 @@ import numpy as np
 
 from ncdx.interfaces import Array, Batch, Compressor, Signal
 
+lazy from .pairs import joint_lengths
+lazy from .tables import Counts, count, doubled_lengths
+
 UNITS_PER_BIT = 1 << 30
 _UNITS_PER_BYTE = 8 * UNITS_PER_BIT
 
@@ -47,8 +50,6 @@ class CountingCompressor(Compressor):
         return self.pool([[signal] for signal in signals])
 
     def pool(self, sets: Sequence[Sequence[Signal]]) -> Batch:
-        from .tables import count, doubled_lengths
-
         if len(sets) > 1 << 16:
             raise ValueError("a batch holds at most 65,536 items")
         signals = [signal for members in sets for signal in members]
@@ -62,21 +63,15 @@ class CountingCompressor(Compressor):
         return [doubled, *(array for model in batch.state for array in model.arrays())]
 
     def unpacked(self, arrays: Sequence[Array]) -> Batch:
-        from .tables import Counts
-
         models = Counts.all_from(arrays[1:])
         return _batch(models, arrays[0].reshape(len(models), -1) if self.parts() else None)
 
     def joint_sizes(self, xs: Batch, ys: Batch) -> Array:
-        from .pairs import joint_lengths
-
         sizes: Array = joint_lengths(xs.state, ys.state) / _UNITS_PER_BYTE
         return sizes
 
     def part_sizes(self, xs: Batch, ys: Batch) -> Array:
         """Each model is a part, if a subclass says that it has `parts`."""
-        from .pairs import joint_lengths
-
         mirror = xs.state is ys.state
         sizes = np.empty((len(xs.state), len(xs.sizes), len(ys.sizes)))
         for part, (x, y) in enumerate(zip(xs.state, ys.state, strict=True)):

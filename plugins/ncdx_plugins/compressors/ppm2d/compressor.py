@@ -11,10 +11,10 @@ from ncdx.interfaces import Array, Signal, param
 
 from ..counting.base import CountingCompressor, Samples
 from . import window
-from .contexts import columns, offset
 from .presets import CHANNELS, COLOUR, LEAST_SIDES, PRESETS, Model
-from .stacks import Scale, Stack, grey_if_no_hue, stacks_at
-from .words import CODEBOOKS
+lazy from .contexts import columns, offset
+lazy from .stacks import Scale, Stack, grey_if_no_hue, stacks_at
+lazy from .words import CODEBOOKS
 
 _BYTES_A_PART = 500
 _CANDIDATES: tuple[Any, ...] = ("general", "texture", "shape")

@@ -16,6 +16,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ncdx.interfaces import Array
 
+lazy from .word_kernels import best_words, pooled_edges
+
 FILE = Path(__file__).with_name("codebooks.npz")
 TURNS = 8
 WORDS_A_PATCH = 4
@@ -38,8 +40,6 @@ def pixel_patches(stack: Array, width: int) -> Array:
 
 def edge_patches(stack: Array, width: int) -> Array:
     """Around every second pixel, cells 4 pixels apart: each has its edges in 8 directions."""
-    from .word_kernels import pooled_edges
-
     count, rows, columns, _ = stack.shape
     padded = np.pad(stack[..., 0], ((0, 0), (1, 1), (1, 1)), mode="edge").astype(np.int16)
     reach = width - 1
@@ -103,8 +103,6 @@ def all_turns(filters: Array) -> Array:
 
 def find_words(name: str, stack: Array) -> Words:
     """`stack` is by image, row, column and channel."""
-    from .word_kernels import best_words
-
     book = CODEBOOKS[name]
     patches = book.patches(stack, book.width)
     matrix, (count, height, width) = _matrix(name, patches.shape[-1]), patches.shape[:3]

@@ -8,6 +8,7 @@ import numpy as np
 from ncdx.interfaces import Array, Batch, Compressor, Signal, param
 
 from . import layout
+lazy from .models import Snapshot, Strings, Workspace
 
 
 @dataclass(frozen=True)
@@ -28,15 +29,11 @@ class PpmStar(Compressor):
 
     def prepare(self, signals: Sequence[Signal]) -> Batch:
         """Models are too large to keep for every item, and are built again for each block."""
-        from .models import Workspace
-
         workspace = Workspace(max(map(len, signals), default=0))
         sizes = [workspace.build(signal, self._options) for signal in signals]
         return Batch(np.array(sizes), list(signals))
 
     def pool(self, sets: Sequence[Sequence[Signal]]) -> Batch:
-        from .models import Snapshot, Workspace
-
         sizes, models = [], []
         for joined in map(self.join, sets):
             workspace = Workspace(len(joined))
@@ -46,8 +43,6 @@ class PpmStar(Compressor):
 
     def joint_sizes(self, xs: Batch, ys: Batch) -> Array:
         """Each x is modelled once, and its model is put back after each y."""
-        from .models import Snapshot, Strings, Workspace
-
         pooled = isinstance(xs.state[0], Snapshot)
         texts = [model.text for model in xs.state] if pooled else xs.state
         if len({signal.itemsize for signal in [*texts, *ys.state]}) > 1:  # no one alphabet
