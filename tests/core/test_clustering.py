@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
-from ncdx.reporting import canvas
+from ncdx.studies.clustering import figures
 from ncdx.studies.clustering.dendrogram import METHODS, cluster
 from ncdx.studies.clustering.figures import coordinates, draw_heat_map, item_coordinates
 from ncdx.studies.clustering.flat import flat_clusters
@@ -190,7 +190,7 @@ def test_copies_move_no_point_of_the_map_and_leave_the_heat_maps_scale_alone(mon
     with_copies = matrix[np.ix_(copies, copies)]
     assert item_coordinates(with_copies, copies) == pytest.approx(coordinates(matrix)[copies])
     drawn = []
-    monkeypatch.setattr(canvas, "heat_map", lambda path, values, *_: drawn.append(values))
+    monkeypatch.setattr(figures, "heat_map", lambda path, values, *_: drawn.append(values))
     tree = cluster(with_copies, np.arange(14), "nj")
     draw_heat_map(Path("map.png"), tree, with_copies, list(map(str, copies)))
     assert np.nanmin(drawn[0]) == squareform(matrix).min()
