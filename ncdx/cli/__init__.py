@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from ncdx.data.writing import forget_outputs
+from ncdx.engines.workers import keep_freed_memory
 from ncdx.errors import NcdxError, describe, unknown
 from ncdx.tables import one_line
 
@@ -34,8 +35,7 @@ COMMANDS = {
 def script() -> int:
     """`main` as a whole process. Collecting garbage among imports took a third of a short run."""
     gc.set_threshold(50_000)
-    # Once it has freed a block this large, glibc stops giving smaller ones back to the system.
-    bytes(31 << 20)
+    keep_freed_memory()
     status = main()
     gc.freeze()  # nor is there any point in it on the way out
     return status

@@ -57,6 +57,10 @@ class _Silent:
         pass
 
 
+def total_memory() -> int:
+    return int(psutil.virtual_memory().total)
+
+
 def free_memory() -> int:
     return int(psutil.virtual_memory().available)
 

@@ -31,6 +31,11 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def keep_freed_memory() -> None:
+    """Once it has freed a block this large, glibc stops giving smaller ones back to the system."""
+    bytes(31 << 20)
+
+
 @cache
 def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
@@ -91,6 +96,7 @@ class Local(Engine):
         if parallelism == "none" or self.threads == 1:
             yield Workers()
         elif parallelism == "threads":
+            keep_freed_memory()
             threads = futures.ThreadPoolExecutor(self.threads)
             try:
                 with _blas().limit(limits=1):  # or each thread would start as many again

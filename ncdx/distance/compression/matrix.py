@@ -22,13 +22,14 @@ def block_of(pairs: PairBlock, values: TileValues, by_part: Array | None = None)
     numbers = matrix.size * (1 + pairs.pairing.by_part * pairs.pairing.compressor.parts() / 2)
     cache = pairs.runtime.cache if numbers <= MATRIX_PAIRS else None
 
-    def paste(at_rows: Array, at_columns: Array, sizes: Sizes) -> None:
+    def paste(at_rows: Array, at_columns: Array, sizes: Sizes, known: Array | None = None) -> Array:
         digests = rows.digests[at_rows], columns.digests[at_columns]
         place = _place(at_rows, at_columns)
-        matrix[place] = values(sizes, *digests)
+        matrix[place] = pasted = values(sizes, *digests) if known is None else known
         if by_part is not None:
             by_part[:, *place] = sizes.by_part
         pairs.single_sizes.update(zip(digests[0].tolist(), sizes.rows.tolist(), strict=True))
+        return pasted
 
     for found in _cached(cache, family, pairs) if cache else ():
         paste(*found)
@@ -45,9 +46,10 @@ def block_of(pairs: PairBlock, values: TileValues, by_part: Array | None = None)
         at_rows, at_columns = row_batches[i], column_batches[j]
         if cache:
             cache.put(family, [rows.digests[at_rows], columns.digests[at_columns]], sizes)
-        paste(at_rows, at_columns, sizes)
+        pasted = paste(at_rows, at_columns, sizes)
         if pairs.mirrored and i != j:
-            paste(at_columns, at_rows, sizes.transposed())
+            across = pasted.T if pairs.pairing.symmetric else None
+            paste(at_columns, at_rows, sizes.transposed(), across)
     return matrix
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ncdx.digests import digest
 from ncdx.distance.signals import Signals
-from ncdx.engines.runtime import Runtime
+from ncdx.engines.runtime import Runtime, total_memory
 from ncdx.engines.workers import Local, Parallelism, Workers
 from ncdx.interfaces import Array
 
@@ -19,9 +19,10 @@ from . import tiles
 from .stored_batches import StoredBatches
 from .tiles import Pairing, Sizes
 
-_MOST_ITEMS = 256  # a tile's sums then stay in a core's own cache
+_MOST_ITEMS = 768  # larger tiles share more work, but gain no more
 _PLAIN_TILE_BYTES = 8_000_000  # about a second of compressing pair by pair
 _BAND_BATCHES = 4
+_GROWTH = 100  # the most memory that a byte of a batch takes, once prepared
 _KEPT_BYTES = 1_000_000_000
 
 
@@ -53,6 +54,13 @@ class PairBlock:
     def _pair_bytes(self) -> float:
         return float(self.rows.nbytes.mean() + self.columns.nbytes.mean()) + 1
 
+    @cached_property
+    def _batch_bytes(self) -> float:
+        """What the compressor asks for, as far as all the batches in use fit in memory."""
+        in_use = _BAND_BATCHES + self.runtime.engine.threads + 1
+        affordable = total_memory() / (in_use * _GROWTH)
+        return min(self.pairing.batch_bytes, affordable) if self.pairing.batch_bytes else np.inf
+
     def cut(self, signals: Signals, runs: Sequence[Array]) -> list[Array]:
         """Split each run of positions into batches."""
         threads, pairs = self.runtime.engine.threads, len(self.rows) * len(self.columns)
@@ -73,7 +81,7 @@ class PairBlock:
                 continue
             weight = np.maximum(
                 1 / np.clip(most, 1, _MOST_ITEMS),
-                self._counted_bytes(signals, run) / (self.pairing.batch_bytes or np.inf),
+                self._counted_bytes(signals, run) / self._batch_bytes,
             )
             before = np.cumsum(weight) - weight
             number = (before * math.ceil(weight.sum() - 1e-9) / weight.sum() + 1e-9).astype(int)
@@ -125,9 +133,7 @@ class PairBlock:
     def _bands(self, row_batches: Sequence[Array]) -> list[Array]:
         """The row batches that are held at once, while the column batches pass by."""
         nbytes = np.array([self._counted_bytes(self.rows, batch).sum() for batch in row_batches])
-        number = (np.cumsum(nbytes) - nbytes) // (
-            (self.pairing.batch_bytes or np.inf) * _BAND_BATCHES
-        )
+        number = (np.cumsum(nbytes) - nbytes) // (self._batch_bytes * _BAND_BATCHES)
         return np.split(np.arange(len(nbytes)), np.flatnonzero(np.diff(number)) + 1)
 
     def _tasks(

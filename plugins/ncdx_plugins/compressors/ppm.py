@@ -28,7 +28,7 @@ class Ppm(CountingCompressor):
         return (1 << 28) // (self._order([]) + 1)
 
     def batch_bytes(self) -> int:
-        return self.reach() // 8
+        return min(self.reach() // 4, 1 << 24)
 
     def samples(self, signals: Sequence[Signal], owners: Array) -> Iterator[Samples]:
         symbols = np.concatenate(signals, axis=None)

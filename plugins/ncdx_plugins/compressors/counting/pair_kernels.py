@@ -19,7 +19,7 @@ from .layers import LABEL_BITS, Costs, Join, Layer
 
 SLOT_BITS = 10
 _MIXER = 0x1E3779B97F4A7C15
-_VECTOR_GAIN = 5  # how many times sooner a column is added than a pair is worked out
+_VECTOR_GAIN = 8  # how many times sooner a column is added than a pair is worked out
 _AHEAD = 6
 
 
@@ -129,7 +129,7 @@ def count_shared(
             mark_parts(xs, ys, parts[first : first + 64], below, work)
             for a in range(rows):
                 mask, row = work.mask_x[xs[a]], work.shared[a * width :]
-                for b in range(a + 1 if mirror else width):
+                for b in range(a if mirror else width):
                     row[b] += np.uint32(popcount(mask & work.gathered[b]))
         return
     for a in range(rows):
@@ -174,7 +174,7 @@ def hand_out(sums: Array, xs: Array, a: int, mirror: bool, work: Scratch) -> Non
     spare = sums[len(sums) - 1]
     for _ in range(work.alike[a]):
         row = sums[xs[a]]
-        for y in range(int64(xs[a]) + 1 if mirror else len(row)):
+        for y in range(int64(xs[a]) if mirror else len(row)):
             row[y] += spare[y]
         a = int64(work.earlier[a])
     for y in range(len(spare)):
@@ -183,7 +183,7 @@ def hand_out(sums: Array, xs: Array, a: int, mirror: bool, work: Scratch) -> Non
 
 @inner_kernel
 def is_dense(xs: Array, ys: Array, work: Scratch) -> bool:
-    return len(xs) >= 16 and 4 * len(ys) > work.merged.shape[1]
+    return len(xs) >= 16 and 7 * len(ys) > work.merged.shape[1]
 
 
 @inner_kernel
@@ -209,7 +209,7 @@ def add_gram(
             continue
         target = int64(xs[a]) if alike == 1 else len(work.change) - 1
         row, joined = work.change[target], costs.symbol[counts_x[a] :]
-        own, stop = joined[0], a + 1 if mirror else width
+        own, stop = joined[0], a if mirror else width
         if top:
             for b in range(stop):
                 row[ys[b]] += own + own_y[b] - joined[counts_y[b]]
@@ -247,18 +247,17 @@ def add_context(
             continue
         row = work.change[int64(xs[a]) if alike == 1 else len(work.change) - 1]
         by_count, by_distinct = costs.context[counts_x[a] :], costs.escapes[distinct_x[a] :]
-        own, stop = by_count[0] - by_distinct[0], a + 1 if mirror else width
-        shared = shared_with(xs, a, width, stop, masked, work)
+        own, stop = by_count[0] - by_distinct[0], a if mirror else width
+        novel, merged = shared_with(xs, a, width, stop, masked, work), work.merged[xs[a]]
+        for b in range(stop):  # apart, since this much can use vector instructions
+            novel[b] = distinct_y[b] - novel[b]
         if top:
             for b in range(stop):
-                escapes = by_distinct[uint64(distinct_y[b]) - shared[b]]
-                row[ys[b]] += by_count[counts_y[b]] - escapes - own - own_y[b]
+                row[ys[b]] += by_count[counts_y[b]] - by_distinct[novel[b]] - own - own_y[b]
         else:
-            merged = work.merged[xs[a]]
             for b in range(stop):
                 item = ys[b]
-                escapes = by_distinct[uint64(distinct_y[b]) - shared[b]]
-                cost = by_count[uint64(counts_y[b]) - merged[item]] - escapes
+                cost = by_count[uint64(counts_y[b]) - merged[item]] - by_distinct[novel[b]]
                 row[item] += cost - own - own_y[b]
                 merged[item] = 0
         if alike > 1:
@@ -311,7 +310,7 @@ def add_level(
     """Add to `work.change[x, y]` what joining x and y does to the cost of one level.
 
     Only shared nodes matter, so each node's two lists of items are crossed. With `mirror` the
-    batches are the same, and only the lower triangle is filled.
+    batches are the same, and only what is below the diagonal is filled.
     """
     for node in range(len(contexts.partner)):
         if contexts.partner[node] < 0:

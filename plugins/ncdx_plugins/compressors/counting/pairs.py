@@ -7,7 +7,7 @@ from ncdx.interfaces import Array
 from .costs import level_costs
 from .layers import Join, Layer
 from .pair_kernels import SLOT_BITS, Scratch, add_level, match
-from .tables import Counts
+from .tables import Counts, doubled_lengths
 
 _LINE_BYTES = 64
 
@@ -25,8 +25,11 @@ def joint_lengths(models_x: list[Counts], models_y: list[Counts]) -> Array:
             _add_model(xs, ys, mirror, work)
     change = work.change[:rows, :columns]
     if mirror:
-        change = np.tril(change) + np.tril(change, -1).T
+        change = np.tril(change, -1)
+        change = change + change.T
     joint: Array = alone_x[:, None] + alone_y + change
+    if mirror:
+        np.fill_diagonal(joint, np.sum([doubled_lengths(model) for model in models_x], axis=0))
     return joint
 
 
@@ -59,7 +62,10 @@ def _aligned_zeros(rows: int, columns: int, dtype: type[np.integer]) -> Array:
 
 
 def _add_model(xs: Counts, ys: Counts, mirror: bool, work: Scratch) -> None:
-    contexts, grams = _join(xs.contexts, ys.contexts), _join(xs.grams, ys.grams)
+    if mirror:
+        contexts, grams = _join_itself(xs.contexts), _join_itself(xs.grams)
+    else:
+        contexts, grams = _join(xs.contexts, ys.contexts), _join(xs.grams, ys.grams)
     for order, (context, gram) in enumerate(zip(contexts, grams, strict=True)):
         costs = level_costs(order, xs.alphabet, xs.discount, xs.largest + ys.largest)
         top = order == len(grams) - 1
@@ -74,4 +80,13 @@ def _join(layers_x: list[Layer], layers_y: list[Layer]) -> list[Join]:
         shorter, partner = partner, np.empty(len(x.key), np.int32)
         match(x.key, y.key, shorter, partner)
         joins.append(Join(x, y, partner))
+    return joins
+
+
+def _join_itself(layers: list[Layer]) -> list[Join]:
+    """Without the many nodes that one item alone has, which would change only the diagonal."""
+    joins = []
+    for layer in layers:
+        numbers = np.arange(len(layer.key), dtype=np.int32)
+        joins.append(Join(layer, layer, np.where(np.diff(layer.start) > 1, numbers, np.int32(-1))))
     return joins
