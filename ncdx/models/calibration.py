@@ -1,5 +1,6 @@
 """From a classifier's scores to probabilities, calibrated on training items that it did not see."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from .fold import FoldView
 SAMPLE = 300
 """How many training items are held out, so that the cost grows no faster than the training set."""
 _INNER_SPLITS = 5
-_SEARCH_RANGE, _MOST_STEPS, _TOLERANCE = 12.0, 60, 1e-3
+_FIRST_GUESS, _SEARCH_RANGE, _MOST_STEPS, _TOLERANCE = 2.0, 12.0, 60, 1e-3
 
 
 def checked_scores(classifier: Classifier, fold: FoldView, state: State) -> Array | None:
@@ -71,12 +72,13 @@ def _matching_sharpness(gaps: Array, labels: Array) -> float:
     """By Newton's method on the sharpness's logarithm, bisecting where a step would overshoot."""
     # Laplace's rule of succession keeps a flawless sample from giving certainty.
     accuracy = (np.sum(gaps.argmin(axis=1) == labels) + 1) / (len(labels) + 2)
+    gaps = gaps.astype(np.float32)  # whose exponentials are several times quicker
     finite_gaps = np.where(np.isfinite(gaps), gaps, 0)
-    low, at, high = -_SEARCH_RANGE, 0.0, _SEARCH_RANGE
+    low, at, high = -_SEARCH_RANGE, _FIRST_GUESS, _SEARCH_RANGE
     for _ in range(_MOST_STEPS):
-        odds = np.exp(-np.exp(at) * gaps)
+        odds = np.exp(-math.exp(at) * gaps)
         confidences = 1 / odds.sum(axis=1)
-        excess = accuracy - confidences.mean()
+        excess = accuracy - confidences.mean(dtype=float)
         slope = np.exp(at) * np.mean(confidences**2 * np.vecdot(odds, finite_gaps))
         low, high = (at, high) if excess > 0 else (low, at)
         is_safe = abs(excess) < slope * (high - low)

@@ -56,4 +56,6 @@ def shared_units(runs: Sequence[Predictions]) -> Array:
     """What any of the runs keeps together: their preprocessing may have made other copies."""
     if len({run.items_key for run in runs}) != 1:
         raise ValueError("only runs on the same test items can be pooled or compared")
+    if all(np.array_equal(run.units, runs[0].units) for run in runs):
+        return runs[0].units
     return duplicates.units(np.arange(len(runs[0].units)), *(run.units for run in runs))
