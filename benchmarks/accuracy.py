@@ -184,11 +184,15 @@ def strings(data):
 
 
 def cost(data):
-    """On 1,000 colour photos, against the first release, which is taken from Git."""
+    """On 1,000 colour photos, against the first release, installed from Git with what it needs."""
     here, old = Path(__file__).parents[1], Path("old").resolve()
     old.mkdir()
     archive = subprocess.check_output(["git", "-C", here, "archive", FIRST_RELEASE])
     subprocess.run(["tar", "-xC", old], input=archive, check=True)
+    uv = sys.executable, "-m", "uv"
+    measure(*uv, "venv", "--python", "<3.14", old / "venv")
+    measure(*uv, "pip", "install", "--compile-bytecode", "--python", old / "venv", old)
+    releases = ("env", "-u", "PYTHONPATH", old / "venv/bin/ncdx"), (NCDX,)
     files = sample(sorted((data.folder / "flowers17").glob("*/*/*")), 1000)
     for name, some in {
         "all.csv": files,
@@ -201,13 +205,11 @@ def cost(data):
         "best, ten folds": lambda path: ["run", f"dataset.path={path}", "experiment=best", *QUIET],
     }
 
-    def timed(root, job):
-        program = sys.executable, "-c", "from ncdx.cli import script; script()"
-        command = "env", f"PYTHONPATH={root}:{root / 'plugins'}", *program
+    def timed(command, job):
         measure(*command, *job("few.csv"), "cache.enabled=false")  # which compiles the kernels
         return measure(*command, *job("all.csv"), "cache.enabled=false")[0]
 
-    times = {title: [timed(root, job) for root in (old, here)] for title, job in jobs.items()}
+    times = {title: [timed(each, job) for each in releases] for title, job in jobs.items()}
     rows = [[title, f"{a:.1f}", f"{b:.1f}", f"{b / a:.2f}"] for title, (a, b) in times.items()]
     show("1,000 photos: seconds", ["job", "0.1.0", "now", "ratio"], rows)
 
