@@ -20,12 +20,12 @@ from .common import CORES, NCDX, QUIET, main, measure, seconds, show
 
 PHASH_RADIUS, PDQ_RADIUS = 10, 31
 _PHASH_LOOP = """
-import sys, imagehash
+import multiprocessing, sys, imagehash
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from PIL import Image
 def phash(path): return str(imagehash.phash(Image.open(path)))
-with ProcessPoolExecutor(int(sys.argv[2])) as pool:
+with ProcessPoolExecutor(int(sys.argv[2]), multiprocessing.get_context("fork")) as pool:
     print(len(set(pool.map(phash, Path(sys.argv[1]).iterdir(), chunksize=4))))
 """
 
