@@ -134,10 +134,11 @@ class FittedClassifier:
 
     def calibrate(self, runtime: Runtime) -> Self:
         """Fit all of `confidence` now, so that a saved model need not."""
+        fold = self._training(runtime)  # one for both, which measure the same pairs
         if calibration.gives_scores(self.classifier):
-            self._sharpness(runtime)
+            self._sharpness(runtime, fold)
         if self.has_distances:
-            self._usual_distances(runtime)
+            self._usual_distances(runtime, fold)
         return self
 
     @property
@@ -174,15 +175,16 @@ class FittedClassifier:
             raise NcdxError(f"the classifier {self.classifier.name} gives no scores")
         return scores
 
-    def _sharpness(self, runtime: Runtime) -> float:
+    def _sharpness(self, runtime: Runtime, fold: FoldView | None = None) -> float:
         if "sharpness" not in self.confidence:
-            fitted = calibration.fit_sharpness(self.classifier, self._training(runtime), self.state)
+            fold = fold or self._training(runtime)
+            fitted = calibration.fit_sharpness(self.classifier, fold, self.state)
             self.confidence["sharpness"] = np.array(fitted)
         return float(self.confidence["sharpness"])
 
-    def _usual_distances(self, runtime: Runtime) -> Array:
+    def _usual_distances(self, runtime: Runtime, fold: FoldView | None = None) -> Array:
         if not self.has_distances:
             raise NcdxError(f"the classifier {self.classifier.name} measures no distances")
         if "distances" not in self.confidence:
-            self.confidence["distances"] = novelty.usual_distances(self._training(runtime))
+            self.confidence["distances"] = novelty.usual_distances(fold or self._training(runtime))
         return self.confidence["distances"]

@@ -195,3 +195,15 @@ def test_a_dask_cluster_survives_losing_a_worker(tmp_path):
         )
     assert (tmp_path / "died").exists()
     assert np.array_equal(found, ncdx.pairwise_distances(images, compressor=zlib.compress))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", ["experiment=best", "compressor=zlib"])
+def test_landmarks_give_the_same_on_dask(cli, folder, method):
+    keys = f"dataset.path={folder}", method, "classifier=svm", "classifier.landmarks=9"
+    here, there = (
+        cli.job(*keys, "cv.folds=2", "cache.enabled=false", *engine)["metrics"]
+        for engine in ([], ["engine=dask", "engine.workers=2"])
+    )
+    assert here["landmarks"] == there["landmarks"] == 9
+    assert here["log_loss"] == pytest.approx(there["log_loss"])
