@@ -37,6 +37,6 @@ class OptunaSettings:
 
 
 def store_optuna(store: ConfigStore) -> None:
-    store.store("optuna", OptunaSettings, group="hydra/sweeper", provider="ncdx")
+    store.store("optuna", OptunaSettings, group="hydra/sweeper", provider="ncdx", replace=True)
     for name, sampler in _SAMPLERS.items():
-        store.store(name, sampler, group="hydra/sweeper/sampler", provider="ncdx")
+        store.store(name, sampler, group="hydra/sweeper/sampler", provider="ncdx", replace=True)
