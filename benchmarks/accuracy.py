@@ -3,7 +3,6 @@
 import json
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ from ncdx.statistics.paired import compare
 from ncdx.statistics.predictions import Predictions
 from ncdx.tables import csv_text
 
-from .common import BY_OBJECT, NCDX, QUIET, main, measure, run, sample, save, seconds, show
+from .common import BY_OBJECT, NCDX, QUIET, UV, main, measure, run, sample, save, seconds, show
 from .few_shots import development, omniglot, shots
 
 HOLDOUT = "cv=holdout", "cv.train_per_class=100", "cv.test_per_class=100"
@@ -189,9 +188,8 @@ def cost(data):
     old.mkdir()
     archive = subprocess.check_output(["git", "-C", here, "archive", FIRST_RELEASE])
     subprocess.run(["tar", "-xC", old], input=archive, check=True)
-    uv = sys.executable, "-m", "uv"
-    measure(*uv, "venv", "--python", "<3.14", old / "venv")
-    measure(*uv, "pip", "install", "--compile-bytecode", "--python", old / "venv", old)
+    measure(*UV, "venv", "--python", "<3.14", old / "venv")
+    measure(*UV, "pip", "install", "--compile-bytecode", "--python", old / "venv", old)
     releases = ("env", "-u", "PYTHONPATH", old / "venv/bin/ncdx"), (NCDX,)
     files = sample(sorted((data.folder / "flowers17").glob("*/*/*")), 1000)
     for name, some in {

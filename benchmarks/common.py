@@ -19,6 +19,7 @@ from ncdx.engines.workers import cores
 from ncdx.tables import Table, csv_text
 
 NCDX = str(Path(sys.executable).with_name("ncdx"))
+UV = sys.executable, "-m", "uv"
 CORES = cores()
 BY_OBJECT = ("dataset.group=^[^-]+", "cv=group")
 QUIET = ("output.mlflow=false", "output.figures=false")

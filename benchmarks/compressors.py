@@ -12,7 +12,7 @@ from ncdx.distance.prepared import PreparedItems
 from ncdx.engines.runtime import Runtime
 
 from . import loops
-from .common import CORES, NCDX, measure, sample, save, seconds, show
+from .common import CORES, NCDX, UV, measure, sample, save, seconds, show
 
 
 def _both_ways(xs, ys, compressor, **options):
@@ -148,10 +148,10 @@ def libraries(data):
 
 def peers(data):
     """Ours is timed on all the test texts against the peers' 1,000 training texts."""
-    queries, texts, uv = data.r8[0], sample(data.r8[1], 1000), (sys.executable, "-m", "uv")
+    queries, texts = data.r8[0], sample(data.r8[1], 1000)
     packages = "damicore-distance", "damicore-normalizer", "npc-gzip", "textdistance"
-    measure(*uv, "venv", "--python", sys.executable, "peers")
-    measure(*uv, "pip", "install", "--python", "peers", *packages)
+    measure(*UV, "venv", "--python", sys.executable, "peers")
+    measure(*UV, "pip", "install", "--python", "peers", *packages)
     script = Path(__file__).with_name("peers.py")
     found = json.loads(measure("peers/bin/python", script, save(texts, "texts"))[2])
     zlib = _both_ways(queries, texts, ncdx.create("compressor", "zlib"), order="forward")[:2]

@@ -3,7 +3,6 @@
 import bz2
 import json
 import shutil
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ import ncdx
 from ncdx import pixels
 from ncdx.registry import registry
 
-from .common import NCDX, QUIET, measure, run, sample, save, seconds, show
+from .common import NCDX, QUIET, UV, measure, run, sample, save, seconds, show
 
 
 def _each(function, items):
@@ -75,7 +74,7 @@ def trees(data):
     photos = [pixels.resize(photo, 165, 247) for photo in _landscape(data, 40)]
     np.save("photos.npy", photos)
     # Higra has no build for Python 3.15.
-    with_higra = sys.executable, "-m", "uv", "run", "--no-project", "-p", "3.14", "--with", "higra"
+    with_higra = *UV, "run", "--no-project", "-p", "3.14", "--with", "higra"
     peer = float(measure(*with_higra, Path(__file__).with_name("higra_trees.py"), "photos.npy")[2])
     rows, folder = [], save(photos, "photos")
     for name in registry().entries["tree"]:

@@ -13,7 +13,6 @@ from typing import Any
 
 lazy import cloudpickle
 lazy import distributed
-lazy from distributed import Future
 
 from ncdx.errors import NcdxError
 from ncdx.interfaces import param
@@ -82,7 +81,9 @@ class _Cluster(Workers):
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
         # Dask would name a single-file plugin's class, which no worker can import.
-        futures = {at: each for at, each in enumerate(arguments) if isinstance(each, Future)}
+        futures = {
+            at: each for at, each in enumerate(arguments) if isinstance(each, distributed.Future)
+        }
         values = {at: each for at, each in enumerate(arguments) if at not in futures}
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")

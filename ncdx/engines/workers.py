@@ -20,11 +20,6 @@ from ncdx.errors import NcdxError
 from ncdx.interfaces import Component, param
 
 Parallelism = Literal["none", "threads", "processes"]
-# Otherwise glibc gives a compressor's buffers back to the system after every call.
-_KEEP_FREED_MEMORY = {
-    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
-}
 
 
 def cores() -> int:
@@ -113,7 +108,6 @@ class Local(Engine):
             timeout=10,
             initializer=_follow_parent,
             initargs=(os.getpid(),),
-            env=_KEEP_FREED_MEMORY,
         )
         try:
             yield _Pool(processes, self.threads)
@@ -134,6 +128,7 @@ def _follow_parent(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    keep_freed_memory()  # a compressor frees its buffers after every call
     _blas().limit(limits=1)  # or each worker would start a thread for every core
     sys.stdout = sys.stderr  # a plugin's prints must not get into a result
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -76,10 +76,11 @@ def _matching_sharpness(gaps: Array, labels: Array) -> float:
     finite_gaps = np.where(np.isfinite(gaps), gaps, 0)
     low, at, high = -_SEARCH_RANGE, _FIRST_GUESS, _SEARCH_RANGE
     for _ in range(_MOST_STEPS):
-        odds = np.exp(-math.exp(at) * gaps)
+        sharpness = math.exp(at)
+        odds = np.exp(-sharpness * gaps)
         confidences = 1 / odds.sum(axis=1)
         excess = accuracy - confidences.mean(dtype=float)
-        slope = np.exp(at) * np.mean(confidences**2 * np.vecdot(odds, finite_gaps))
+        slope = sharpness * float(np.mean(confidences**2 * np.vecdot(odds, finite_gaps)))
         low, high = (at, high) if excess > 0 else (low, at)
         is_safe = abs(excess) < slope * (high - low)
         step = excess / slope if is_safe else (low + high) / 2 - at

@@ -105,21 +105,21 @@ class FittedClassifier:
     def log_odds(self, queries: Dataset, runtime: Runtime) -> Array:
         """The scores on the scale of `probabilities`, whose logarithms they are up to a shift."""
         scores = self._scores(self._testing(queries, runtime))
-        return scores * self._sharpness(runtime)
+        return scores * self._sharpness(self._training(runtime))
 
     def familiarity(self, queries: Dataset, runtime: Runtime, but_copies: bool = False) -> Array:
         """With `but_copies`, a training item is judged by the other training items."""
         fold = self._testing(queries, runtime)
         nearest, second = fold.neighbours(fold.test, 2)[1].T
         distances = np.where(nearest == 0, second, nearest) if but_copies else nearest
-        return novelty.familiarity(distances, self._usual_distances(runtime))
+        return novelty.familiarity(distances, self._usual_distances(self._training(runtime)))
 
     def assess(self, queries: Dataset, runtime: Runtime) -> Assessment:
-        fold, chances = self._testing(queries, runtime), None
+        fold, known, chances = self._testing(queries, runtime), self._training(runtime), None
         if calibration.gives_scores(self.classifier):
             scores = self._scores(fold)
             predicted = scores.argmax(axis=1)
-            chances = calibration.probabilities(scores, self._sharpness(runtime))
+            chances = calibration.probabilities(scores, self._sharpness(known))
         else:
             predicted = training.predict(self.classifier, fold, self.state)
         if not self.has_distances:
@@ -129,16 +129,16 @@ class FittedClassifier:
         for label in np.unique(predicted[fold.labels[positions] != predicted]):
             rows, members = np.flatnonzero(predicted == label), fold.train[fold.labels == label]
             nearest[rows] = members[fold.space.nearest(fold.test[rows], members, 1)[0][:, 0]]
-        familiarity = novelty.familiarity(distances, self._usual_distances(runtime))
+        familiarity = novelty.familiarity(distances, self._usual_distances(known))
         return Assessment(predicted, chances, nearest, familiarity)
 
     def calibrate(self, runtime: Runtime) -> Self:
         """Fit all of `confidence` now, so that a saved model need not."""
-        fold = self._training(runtime)  # one for both, which measure the same pairs
+        known = self._training(runtime)  # one for both, which measure the same pairs
         if calibration.gives_scores(self.classifier):
-            self._sharpness(runtime, fold)
+            self._sharpness(known)
         if self.has_distances:
-            self._usual_distances(runtime, fold)
+            self._usual_distances(known)
         return self
 
     @property
@@ -175,16 +175,15 @@ class FittedClassifier:
             raise NcdxError(f"the classifier {self.classifier.name} gives no scores")
         return scores
 
-    def _sharpness(self, runtime: Runtime, fold: FoldView | None = None) -> float:
+    def _sharpness(self, known: FoldView) -> float:
         if "sharpness" not in self.confidence:
-            fold = fold or self._training(runtime)
-            fitted = calibration.fit_sharpness(self.classifier, fold, self.state)
+            fitted = calibration.fit_sharpness(self.classifier, known, self.state)
             self.confidence["sharpness"] = np.array(fitted)
         return float(self.confidence["sharpness"])
 
-    def _usual_distances(self, runtime: Runtime, fold: FoldView | None = None) -> Array:
+    def _usual_distances(self, known: FoldView) -> Array:
         if not self.has_distances:
             raise NcdxError(f"the classifier {self.classifier.name} measures no distances")
         if "distances" not in self.confidence:
-            self.confidence["distances"] = novelty.usual_distances(fold or self._training(runtime))
+            self.confidence["distances"] = novelty.usual_distances(known)
         return self.confidence["distances"]

@@ -73,7 +73,7 @@ def mean_interval(values: Array) -> tuple[float, float] | None:
 
 def welch(samples: Sequence[Array]) -> dict[str, float]:
     """Welch's t-test for two samples, and his ANOVA for more; empty if one has no variance."""
-    # Every run on images comes here, and scipy.stats takes longer to import than many take to run.
+    # Not scipy.stats: every run on images comes here, and many are shorter than its import.
     if any(len(sample) < 2 for sample in samples):
         return {}
     sizes, means, variances = np.array(

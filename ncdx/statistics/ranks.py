@@ -6,7 +6,6 @@ from itertools import combinations
 
 import numpy as np
 lazy from scipy import stats
-lazy from scipy.stats import wilcoxon
 
 from ncdx.interfaces import Array
 
@@ -99,7 +98,7 @@ def _pairs(errors: Array) -> list[RankedPair]:
 
 
 def _wilcoxon(gaps: Array) -> float:
-    return float(wilcoxon(gaps[gaps != 0]).pvalue) if np.count_nonzero(gaps) > 1 else 1.0
+    return float(stats.wilcoxon(gaps[gaps != 0]).pvalue) if np.count_nonzero(gaps) > 1 else 1.0
 
 
 def _cliques(best_first: list[int], pairs: list[RankedPair]) -> list[tuple[int, ...]]:

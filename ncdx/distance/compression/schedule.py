@@ -19,7 +19,7 @@ from . import tiles
 from .stored_batches import StoredBatches
 from .tiles import Pairing, Sizes
 
-_MOST_ITEMS = 768  # larger tiles share more work, but gain no more
+_MOST_ITEMS = 768  # a larger tile shares more work among its pairs, up to about this
 _PLAIN_TILE_BYTES = 8_000_000  # about a second of compressing pair by pair
 _BAND_BATCHES = 4
 _GROWTH = 100  # the most memory that a byte of a batch takes, once prepared
@@ -57,9 +57,10 @@ class PairBlock:
     @cached_property
     def _batch_bytes(self) -> float:
         """What the compressor asks for, as far as all the batches in use fit in memory."""
+        if not self.pairing.batch_bytes:
+            return np.inf
         in_use = _BAND_BATCHES + self.runtime.engine.threads + 1
-        affordable = total_memory() / (in_use * _GROWTH)
-        return min(self.pairing.batch_bytes, affordable) if self.pairing.batch_bytes else np.inf
+        return min(self.pairing.batch_bytes, total_memory() / (in_use * _GROWTH))
 
     def cut(self, signals: Signals, runs: Sequence[Array]) -> list[Array]:
         """Split each run of positions into batches."""

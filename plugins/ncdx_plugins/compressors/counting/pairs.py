@@ -25,11 +25,11 @@ def joint_lengths(models_x: list[Counts], models_y: list[Counts]) -> Array:
             _add_model(xs, ys, mirror, work)
     change = work.change[:rows, :columns]
     if mirror:
-        change = np.tril(change, -1)
-        change = change + change.T
+        below = np.tril(change, -1)
+        doubled = np.sum([doubled_lengths(model) for model in models_x], axis=0)
+        change = below + below.T
+        np.fill_diagonal(change, doubled - 2 * alone_x)
     joint: Array = alone_x[:, None] + alone_y + change
-    if mirror:
-        np.fill_diagonal(joint, np.sum([doubled_lengths(model) for model in models_x], axis=0))
     return joint
 
 
